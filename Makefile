@@ -1,0 +1,46 @@
+# A thin front for CMake, pytest and the linters. Each target installs what it needs.
+JOBS ?= $(shell nproc)
+VENV := .venv
+PYTHON := $(VENV)/bin/python
+CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
+
+.PHONY: build test format lint packages dev-packages venv clean
+
+build: build/build.ninja
+	cmake --build build -j $(JOBS) --target firn
+
+test: build/build.ninja venv
+	cmake --build build -j $(JOBS)
+	ctest --test-dir build --output-on-failure -j $(JOBS)
+	$(PYTHON) -m pytest
+
+format: dev-packages venv
+	clang-format-16 -i $(CXX_FILES)
+	$(VENV)/bin/ruff format --quiet
+	$(VENV)/bin/ruff check --quiet --fix
+
+lint: dev-packages build/build.ninja venv
+	clang-format-16 --dry-run --Werror $(CXX_FILES)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	$(PYTHON) tools/lint.py
+
+packages:
+	@tools/install-packages tools/packages.txt
+
+dev-packages:
+	@tools/install-packages tools/packages-dev.txt
+
+build/build.ninja: | packages
+	cmake --preset release
+
+venv: $(VENV)/installed
+
+$(VENV)/installed: tools/requirements.txt | packages
+	python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r tools/requirements.txt
+	touch $@
+
+clean:
+	rm -rf build build-* .venv*

@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+
+firn_sources(sources *.cpp)
+add_executable(firn ${sources})
+target_compile_definitions(firn PRIVATE FIRN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(firn PRIVATE firn_proxy firn_rewriter CLI11::CLI11 fmt::fmt simdjson::simdjson)
+install(TARGETS firn)

@@ -1,0 +1,14 @@
+// Every subcommand. Each is defined in the file of its name.
+#pragma once
+
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace firn::cli {
+
+inline std::vector<Command> all_commands() {
+    return {};
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,2 @@
+add_library(firn_proxy INTERFACE)
+target_link_libraries(firn_proxy INTERFACE firn_rewriter)
