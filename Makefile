@@ -2,6 +2,7 @@
 JOBS ?= $(shell nproc)
 VENV := .venv
 PYTHON := $(VENV)/bin/python
+ISOLATED := tools/loopback-only
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
 
 .PHONY: build test format lint packages dev-packages venv clean
@@ -12,7 +13,7 @@ build: build/build.ninja
 test: build/build.ninja venv
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build --output-on-failure -j $(JOBS)
-	$(PYTHON) -m pytest
+	$(ISOLATED) $(PYTHON) -m pytest
 
 format: dev-packages venv
 	clang-format-16 -i $(CXX_FILES)
