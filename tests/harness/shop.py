@@ -1,15 +1,18 @@
 """The users, warehouses and small tables that tests share."""
 
+import csv
 import functools
 import time
 from pathlib import Path
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
+from snowflake.connector import SnowflakeConnection
 
 from tests.warehouse import User, Warehouse
 from tests.warehouse.accounts import ACCOUNT, key_fingerprint
 
+TABLES = Path(__file__).with_name("shop.sql").read_text()
 ROLES = {
     "ANALYST": ["BI", "FINANCE"],
     "TRANSFORMER": ["TRANSFORM"],
@@ -58,5 +61,14 @@ def add_users(warehouse: Warehouse) -> None:
 def open_shop() -> Warehouse:
     warehouse = Warehouse()
     add_users(warehouse)
-    warehouse.run(Path(__file__).with_name("shop.sql").read_text())
+    warehouse.run(TABLES)
     return warehouse
+
+
+def export_catalog(connection: SnowflakeConnection, file: Path) -> None:
+    """Saves INFORMATION_SCHEMA.COLUMNS as the CSV that `--catalog` reads."""
+    names = ["TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "COLUMN_NAME", "ORDINAL_POSITION", "DATA_TYPE"]
+    cursor = connection.cursor()
+    cursor.execute(f"select {', '.join(names)} from information_schema.columns")
+    with file.open("w", newline="") as output:
+        csv.writer(output).writerows([names, *cursor.fetchall()])

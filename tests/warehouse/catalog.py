@@ -40,6 +40,8 @@ def describe(session: Session, name: FullName) -> Result:
 
 def information_schema(session: Session, name: FullName) -> Result:
     database, _, view = name
+    if view == "DATABASES":
+        return Result.of(StatementType.SELECT, ["DATABASE_NAME"], [(each,) for each in databases(session)])
     if view == "COLUMNS":
         return _columns(session, database)
     if view == "TABLES":

@@ -37,7 +37,7 @@ class DriverApi:
             ("POST /queries/v1/abort-request", self._abort_by_request),
             ("POST /queries/([^/]+)/abort-request", self._abort_by_id),
             ("GET /queries/([^/]+)/result", self._poll),
-            ("GET /monitoring/queries/([^/]+)", self._monitor),
+            ("GET /monitoring/queries/+([^/]+)", self._monitor),  # Python 5 doubles the slash.
         ]
         for pattern, handler in routes:
             if found := re.fullmatch(pattern, f"{request.method} {request.path}"):

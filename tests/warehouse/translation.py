@@ -54,6 +54,16 @@ def column_offsets(tree: exp.Expression) -> dict[str, int]:
     return offsets
 
 
+def _qualify_inserted_values(tree: exp.Expression) -> None:
+    """In WHEN NOT MATCHED a bare name is the source's, where DuckDB finds it ambiguous."""
+    if not isinstance(tree, exp.Merge):
+        return
+    for insert in tree.args["whens"].find_all(exp.Insert):
+        for column in insert.expression.find_all(exp.Column):
+            if not column.table:
+                column.set("table", exp.to_identifier(tree.args["using"].alias_or_name))
+
+
 class Translator:
     def __init__(self, query: Query, earlier_result: Callable[[str], Result]) -> None:
         self._query = query
@@ -63,6 +73,7 @@ class Translator:
 
     def to_duckdb(self, tree: exp.Expression) -> str:
         self._place_new_object(tree)
+        _qualify_inserted_values(tree)
         # Children first, so that LAST_QUERY_ID() is a literal by the time RESULT_SCAN looks at it.
         for node in reversed(list(tree.walk())):
             replacement = self._translate(node)
