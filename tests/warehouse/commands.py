@@ -36,6 +36,7 @@ class Commands:
             (r"(?:BEGIN|START)(?: WORK| TRANSACTION)?(?: NAME \w+)?", self._begin),
             (r"(COMMIT|ROLLBACK)(?: WORK)?", self._end_transaction),
             (rf"CREATE (OR REPLACE )?DATABASE (IF NOT EXISTS )?{_OBJECT}", self._create_database),
+            (rf"CREATE SCHEMA (IF NOT EXISTS )?{_OBJECT}", self._create_schema),
             (rf"CREATE (?:\w+ )*?STAGE (?:IF NOT EXISTS )?{_OBJECT}.*", self._create_stage),
             (rf"PUT\s+{_FILE}\s+{_STAGE}(.*)", self._stages.put),
             (rf"GET\s+{_STAGE}\s+{_FILE}.*", self._stages.get),
@@ -108,6 +109,14 @@ class Commands:
         cursor.execute(f"CREATE SCHEMA IF NOT EXISTS {quoted(database, 'PUBLIC')}")
         self._enter(database, "PUBLIC")
         return Result.status(StatementType.DDL, f"Database {database} successfully created.")
+
+    def _create_schema(self, if_missing: str | None, name: str) -> Result:
+        """As in Snowflake, the new schema becomes the current one."""
+        database, schema, _ = self._session.full_name(*name_parts(name), "")
+        self._session.end_transaction("COMMIT")
+        self._session.cursor.execute(f"CREATE SCHEMA {if_missing or ''} {quoted(database, schema)}")
+        self._enter(database, schema)
+        return Result.status(StatementType.DDL, f"Schema {schema} successfully created.")
 
     def _create_stage(self, name: str) -> Result:
         self._stages.create(name)

@@ -93,6 +93,8 @@ def test_use_changes_the_context(cursor):
     assert (connection.role, connection.warehouse, connection.schema) == ("FINANCE", "FINANCE_WH", "ARCHIVE")
     context = cursor.execute("select current_role(), current_warehouse(), count(*) from orders").fetchall()
     assert context == [("FINANCE", "FINANCE_WH", 2)]
+    cursor.execute("create schema scratch")
+    assert connection.schema == "SCRATCH"
 
 
 @pytest.mark.parametrize(
