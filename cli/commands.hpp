@@ -7,8 +7,12 @@
 
 namespace firn::cli {
 
+Command rewrite_command();
+
 inline std::vector<Command> all_commands() {
-    return {};
+    return {
+        rewrite_command(),
+    };
 }
 
 }  // namespace firn::cli

@@ -1,0 +1,53 @@
+#include "cli/files.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+namespace firn::cli {
+
+namespace fs = std::filesystem;
+
+std::string read_file(const fs::path& path) {
+    std::ostringstream text;
+    if (path == "-") {
+        text << std::cin.rdbuf();
+        return std::move(text).str();
+    }
+    const std::ifstream file(path, std::ios::binary);
+    if (!file || fs::is_directory(path)) {
+        throw std::system_error(file ? EISDIR : errno, std::generic_category(),
+                                "cannot read " + path.string());
+    }
+    text << file.rdbuf();
+    return std::move(text).str();
+}
+
+void replace_file(const fs::path& path, std::string_view text) {
+    const fs::path target = fs::canonical(path);
+    const fs::path draft = target.string() + ".firn-" + std::to_string(getpid());
+    std::ofstream file(draft, std::ios::binary);
+    file << text;
+    file.close();
+    if (!file) {
+        const int cause = errno;
+        std::error_code ignored;
+        fs::remove(draft, ignored);
+        throw std::system_error(cause, std::generic_category(), "cannot write " + path.string());
+    }
+    fs::permissions(draft, fs::status(target).permissions());
+    fs::rename(draft, target);
+}
+
+std::shared_ptr<const Catalog> load_catalog(const fs::path& path) {
+    try {
+        return Catalog::from_csv(read_file(path));
+    } catch (const CatalogError& error) {
+        throw CatalogError(path.string() + ": " + error.what());
+    }
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,19 @@
+// Reading and writing users' files. Each error names the file and the cause.
+#pragma once
+
+#include <filesystem>
+#include <firn/catalog.hpp>
+#include <memory>
+#include <string>
+
+namespace firn::cli {
+
+/// "-" is standard input.
+std::string read_file(const std::filesystem::path& path);
+
+/// Replaces the file in one step, so that a failure leaves it as it was. Keeps its permissions.
+void replace_file(const std::filesystem::path& path, std::string_view text);
+
+std::shared_ptr<const Catalog> load_catalog(const std::filesystem::path& path);
+
+}  // namespace firn::cli

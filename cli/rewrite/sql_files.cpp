@@ -1,0 +1,131 @@
+#include "cli/rewrite/sql_files.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "cli/files.hpp"
+#include "cli/rewrite/diff.hpp"
+
+namespace firn::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> sql_files_under(const fs::path& folder) {
+    std::vector<fs::path> files;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+        if (!entry.is_directory() && strcasecmp(entry.path().extension().c_str(), ".sql") == 0) {
+            files.push_back(entry.path());
+        }
+    }
+    if (files.empty()) {
+        throw std::runtime_error("no .sql file is under " + folder.string());
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
+/// A file's name on one line, so that it cannot end the comment that it stands in.
+std::string label(const fs::path& file) {
+    std::string name = file == "-" ? "stdin" : file.string();
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c < ' '; }, '?');
+    return name;
+}
+
+std::string listed(const std::vector<std::string>& names) {
+    std::string text;
+    for (const std::string& name : names) {
+        text += (text.empty() ? "" : ", ") + name;
+    }
+    return text;
+}
+
+/// Printed as comments, so that the output is still SQL.
+void explain(const std::string& name, const Result& result, const Options& options) {
+    std::cout << "-- " << name << ": " << to_string(result.status);
+    std::cout << (result.rules.empty() ? "" : " by " + listed(result.rules));
+    std::cout << (result.notes.empty() ? ": " + result.reason : "") << '\n';
+    for (const Note& note : result.notes) {
+        const std::string verdict = note.rule + (note.applied ? " applied: " : " declined: ");
+        std::cout << "--   line " << note.line << ", column " << note.column << ": "
+                  << (note.rule.empty() ? "" : verdict) << note.message << '\n';
+    }
+    std::vector<std::string> idle;
+    for (const RuleInfo& rule : rules()) {
+        const bool ran = !options.rules || std::ranges::count(*options.rules, rule.name) > 0;
+        if (ran && std::ranges::count(result.notes, rule.name, &Note::rule) == 0) {
+            idle.push_back(rule.name);
+        }
+    }
+    if (!idle.empty() && (result.status == Status::rewritten || result.status == Status::unchanged)) {
+        std::cout << "--   nothing to do for: " << listed(idle) << '\n';
+    }
+    if (!result.relations_no_longer_read.empty()) {
+        std::cout << "--   no longer reads: " << label(listed(result.relations_no_longer_read)) << '\n';
+    }
+    std::cout << "--   fingerprint " << result.fingerprint_before << " -> " << result.fingerprint_after
+              << ", shape " << result.shape << '\n';
+}
+
+Status rewrite_file(const fs::path& file, const Options& options, FileActions actions, bool is_one_of_many) {
+    const std::string sql = read_file(file);
+    const Result result = rewrite(sql, options);
+    const std::string name = label(file);
+    const bool is_rewritten = result.status == Status::rewritten;
+    if (actions.write && is_rewritten) {
+        replace_file(file, result.sql);
+    }
+    if (actions.diff) {
+        std::cout << unified_diff(name, sql, result.sql);
+    } else if (!actions.check && !actions.write) {
+        const bool more_follows = is_one_of_many || actions.explain;
+        std::cout << (is_one_of_many ? "-- " + name + '\n' : "") << result.sql
+                  << (more_follows && !result.sql.ends_with('\n') ? "\n" : "");
+    } else if (is_rewritten && !actions.explain) {
+        std::cout << (actions.write ? "rewrote " : "would rewrite ") << name << ": " << listed(result.rules)
+                  << '\n';
+    }
+    if (actions.explain) {
+        explain(name, result, options);
+    } else if (result.status == Status::unparsed) {
+        std::cerr << "firn: left " << name << " as it is: " << result.reason << '\n';
+    }
+    return result.status;
+}
+
+}  // namespace
+
+int rewrite_files(const std::vector<std::string>& paths, const Options& options, FileActions actions) {
+    std::vector<fs::path> files;
+    bool is_many = paths.size() > 1;
+    for (const fs::path path : paths) {
+        const bool is_folder = fs::is_directory(path);
+        const std::vector<fs::path> found = is_folder ? sql_files_under(path) : std::vector{path};
+        files.insert(files.end(), found.begin(), found.end());
+        is_many |= is_folder;
+    }
+
+    std::vector<Status> statuses;
+    for (const fs::path& file : files) {
+        try {
+            statuses.push_back(rewrite_file(file, options, actions, is_many));
+        } catch (const std::system_error& error) {
+            std::cerr << "firn: " << error.what() << '\n';
+        }
+    }
+    const auto rewritten = std::ranges::count(statuses, Status::rewritten);
+    if (is_many) {
+        std::cerr << files.size() << " files: " << rewritten
+                  << (actions.write ? " rewritten, " : " to rewrite, ")
+                  << std::ranges::count(statuses, Status::unparsed) << " not understood\n";
+    }
+    if (statuses.size() != files.size()) {
+        return 2;
+    }
+    return actions.check && rewritten > 0 ? 1 : 0;
+}
+
+}  // namespace firn::cli

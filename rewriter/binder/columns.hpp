@@ -1,0 +1,53 @@
+// Which columns a relation has, and where each comes from.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "rewriter/binder/reference.hpp"
+
+namespace firn::sql {
+
+class Columns {
+public:
+    explicit Columns(const Tokens& tokens) : tokens_(tokens) {}
+
+    Presence presence(const Source& source, Name name) const;
+
+    /// The items of `block` that may yield the output column `name`; for a star, one entry per source.
+    /// `must_exist` says that the statement fails to compile if there is no such column.
+    std::vector<Candidate> providers(const Block& block, Name name, bool must_exist) const;
+
+    /// The one item from which a column that `source` is known to have comes, if its query is one SELECT.
+    std::optional<Candidate> origin(const Source& source, Name name) const;
+
+    /// Counts work, and throws Error past limits::binding_steps.
+    void spend(std::size_t steps) const;
+    void reset_steps() const { steps_ = 0; }
+
+private:
+    Presence presence(const Query& query, Name name) const;
+    void add_star_providers(const Item& star, Name name, std::vector<Candidate>& found) const;
+
+    const Tokens& tokens_;
+    mutable std::map<std::pair<const Query*, Name>, Presence> through_stars_;
+    mutable std::size_t steps_ = 0;
+};
+
+/// Whether `star` yields the columns of `source`, which is of the same block.
+inline bool covers(const Item& star, const Source& source) {
+    return star.qualifier == nullptr || may_match(star.qualifier, source.name);
+}
+
+/// The names by which `source` renames its columns, in brackets. Empty if it does not.
+Range column_list_of(const Source& source);
+
+/// The first SELECT of a query, which names its columns. Null if that is opaque.
+const Block* naming_block(const Query& query);
+
+/// Drops, from `first` on, the `possible` candidates that cannot own the name if the statement compiles:
+/// a name that two sources own is an error. `proof` is the least presence that shows another to own it.
+void drop_rivals(std::vector<Candidate>& candidates, std::size_t first, Presence proof);
+
+}  // namespace firn::sql

@@ -1,0 +1,159 @@
+// Reads a catalog from a CSV export of INFORMATION_SCHEMA.COLUMNS or ACCOUNT_USAGE.COLUMNS.
+#include <csv.h>
+
+#include <algorithm>
+#include <cctype>
+#include <firn/catalog.hpp>
+#include <functional>
+#include <optional>
+#include <utility>
+
+namespace firn {
+namespace {
+
+using Row = std::vector<std::string>;
+
+/// Calls `on_row` with each row and the line on which it ends.
+void parse_csv(std::string_view text, char separator, const std::function<void(Row&, int)>& on_row) {
+    struct Reader {
+        csv_parser parser{};
+        Row row;
+        std::vector<Row> complete;
+        ~Reader() { csv_free(&parser); }
+    } reader;
+    const auto add_field = [](void* field, std::size_t size, void* state) {
+        static_cast<Reader*>(state)->row.emplace_back(size == 0 ? "" : static_cast<char*>(field), size);
+    };
+    const auto end_row = [](int, void* state) {
+        auto& self = *static_cast<Reader*>(state);
+        self.complete.push_back(std::exchange(self.row, {}));
+    };
+    csv_init(&reader.parser, CSV_STRICT_FINI);
+    csv_set_delim(&reader.parser, static_cast<unsigned char>(separator));
+    csv_set_space_func(&reader.parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
+
+    for (int line = 1; !text.empty(); ++line) {
+        const std::string_view piece = text.substr(0, std::min(text.find_first_of("\r\n"), text.size()) + 1);
+        text.remove_prefix(piece.size() + (text.substr(piece.size() - 1).starts_with("\r\n") ? 1 : 0));
+        csv_parse(&reader.parser, piece.data(), piece.size(), add_field, end_row, &reader);
+        if (text.empty() && csv_fini(&reader.parser, add_field, end_row, &reader) != 0) {
+            throw CatalogError("line " + std::to_string(line) + ": a quoted value is never closed");
+        }
+        for (Row& row : std::exchange(reader.complete, {})) {
+            on_row(row, line);
+        }
+    }
+}
+
+/// Upper case with underscores, so that "Table name" is TABLE_NAME.
+std::string normalise(std::string heading) {
+    std::ranges::transform(heading, heading.begin(),
+                           [](unsigned char c) { return c == ' ' || c == '-' ? '_' : std::toupper(c); });
+    return heading;
+}
+
+/// The separator is whichever stands next to COLUMN_NAME, which also skips any title above the header.
+char find_separator(std::string_view text) {
+    constexpr std::size_t header_within = 1 << 16;
+    constexpr std::string_view heading = "COLUMN_NAME";
+    constexpr std::string_view separators = ",;\t|";
+    const std::string head = normalise(std::string(text.substr(0, header_within)));
+    for (std::size_t at = head.find(heading); at != std::string::npos; at = head.find(heading, at + 1)) {
+        const std::size_t before = at == 0 ? at : head.find_last_not_of("\"_", at - 1);
+        for (const std::size_t beside : {head.find_first_not_of("\"_", at + heading.size()), before}) {
+            if (beside != std::string::npos && separators.find(head[beside]) != std::string_view::npos) {
+                return head[beside];
+            }
+        }
+    }
+    return ',';
+}
+
+bool is_null(std::string_view value) {
+    return value.empty() || value == "NULL" || value == "null" || value == "\\N";
+}
+
+class Header {
+public:
+    explicit Header(Row row) : headings_(std::move(row)) {
+        std::ranges::transform(headings_, headings_.begin(), normalise);
+    }
+
+    bool has(std::string_view heading) const { return std::ranges::count(headings_, heading) > 0; }
+
+    void check(int line) const {
+        for (const char* heading : {"TABLE_CATALOG", "TABLE_SCHEMA", "TABLE_NAME", "COLUMN_NAME"}) {
+            const auto count = std::ranges::count(headings_, heading);
+            if (count != 1) {
+                throw CatalogError("line " + std::to_string(line) + ": the header has " +
+                                   (count == 0 ? "no " : "more than one ") + heading + " column");
+            }
+        }
+    }
+
+    /// Unset for a column that was dropped, or for the header again.
+    std::optional<CatalogRow> read(const Row& row, int line) const {
+        const auto is_surplus = [](const std::string& value) { return !value.empty(); };
+        const auto surplus = row.begin() + static_cast<long>(std::min(row.size(), headings_.size()));
+        if (std::any_of(surplus, row.end(), is_surplus)) {
+            throw CatalogError("line " + std::to_string(line) + ": the row has more values than the header");
+        }
+        const auto value = [&](std::string_view heading) {
+            const auto position =
+                static_cast<std::size_t>(std::ranges::find(headings_, heading) - headings_.begin());
+            return position < std::min(row.size(), headings_.size()) ? row[position] : std::string();
+        };
+        const auto required = [&](const char* heading) {
+            if (value(heading).empty()) {
+                throw CatalogError("line " + std::to_string(line) + ": " + heading + " is empty");
+            }
+            return value(heading);
+        };
+        if (!is_null(value("DELETED")) || normalise(value("TABLE_CATALOG")) == "TABLE_CATALOG") {
+            return std::nullopt;
+        }
+        return CatalogRow{.database = required("TABLE_CATALOG"),
+                          .schema = required("TABLE_SCHEMA"),
+                          .table = required("TABLE_NAME"),
+                          .column = required("COLUMN_NAME"),
+                          .data_type = value("DATA_TYPE"),
+                          .table_type = value("TABLE_TYPE"),
+                          .collation_known = has("COLLATION_NAME"),
+                          .collation = is_null(value("COLLATION_NAME")) ? "" : value("COLLATION_NAME")};
+    }
+
+private:
+    Row headings_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Catalog> Catalog::from_csv(std::string_view text) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (text.find('\0') != std::string_view::npos) {
+        throw CatalogError("this is not UTF-8 text: save it as CSV in UTF-8, without compression");
+    }
+    text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+
+    std::optional<Header> header;
+    std::vector<CatalogRow> rows;
+    parse_csv(text, find_separator(text), [&](Row& row, int line) {
+        if (!header) {
+            if (Header candidate(std::move(row)); candidate.has("COLUMN_NAME")) {
+                candidate.check(line);
+                header = std::move(candidate);
+            }
+        } else if (!std::ranges::all_of(row, &std::string::empty)) {
+            if (auto column = header->read(row, line)) {
+                rows.push_back(*std::move(column));
+            }
+        }
+    });
+    if (!header) {
+        throw CatalogError(
+            "no header row has a COLUMN_NAME column: export INFORMATION_SCHEMA.COLUMNS with its header");
+    }
+    return std::make_shared<const Catalog>(rows);
+}
+
+}  // namespace firn

@@ -1,0 +1,184 @@
+// remove_unused_joins drops a LEFT JOIN that nothing reads and that cannot repeat a row.
+//
+//     SELECT c.name FROM customers c LEFT JOIN (SELECT buyer, SUM(amount) AS total FROM orders GROUP BY
+//     buyer) t
+//         ON t.buyer = c.id
+//     SELECT c.name FROM customers c
+//
+// The right side must be unique on columns that ON equates, without any conversion, to the left side.
+// That takes column types, so this rule nearly always needs a catalog, and trusts it.
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "rewriter/analysis/keys.hpp"
+#include "rewriter/analysis/types.hpp"
+#include "rewriter/rules/rule.hpp"
+
+namespace firn::rewriting {
+namespace {
+
+using namespace sql;
+
+constexpr Reason removed_join{"removed_join",
+                              "dropped the LEFT JOIN: nothing reads it, and it matches at most one row"};
+constexpr Reason not_plain{"not_plain", "the join is LATERAL, or a NATURAL join shares the FROM clause"};
+constexpr Reason no_key{"no_key",
+                        "nothing reads the join, but no GROUP BY, DISTINCT or ROW_NUMBER() = 1 shows that it "
+                        "matches at most one row"};
+constexpr Reason inexact_key{"inexact_key",
+                             "nothing reads the join, but the catalog does not show its key to have one type "
+                             "and collation on both sides"};
+
+/// The columns of the right side that the join equates to the left side.
+struct Equated {
+    std::vector<Name> all;
+    std::vector<Name> exactly;
+};
+
+/// Whether `value` is fixed for a row of the left side.
+bool is_independent(const Expr& value, const Source& right) {
+    bool independent = value.traits.is_stable();
+    for_each_reference(value, [&](const Reference& reference) {
+        independent &= !reference.may_read(right) && !reference.may_be_alias();
+    });
+    return independent;
+}
+
+Equated equated_columns(const Statement& statement, const Join& join, const Source& right) {
+    Equated equated;
+    const auto add = [&](Name key, const Expr& other) {
+        equated.all.push_back(key);
+        if (compares_exactly(statement, type_of(statement, right, key), other)) {
+            equated.exactly.push_back(key);
+        }
+    };
+    if (join.is_using) {
+        for (const Expr* shared : join.condition->args) {
+            add(shared->reference->name, *shared);
+        }
+        return equated;
+    }
+    for_each_term(join.condition, [&](const Expr& term) {
+        if (term.kind != ExprKind::comparison ||
+            (term.comparison != Comparison::equal && term.comparison != Comparison::null_safe_equal)) {
+            return;
+        }
+        for (const int side : {0, 1}) {
+            const Reference* key = term.args[side]->reference;
+            if (key != nullptr && key->only_source() == &right &&
+                is_independent(*term.args[1 - side], right)) {
+                add(key->name, *term.args[1 - side]);
+            }
+        }
+    });
+    return equated;
+}
+
+class JoinRemover {
+public:
+    explicit JoinRemover(Pass& pass) : pass_(pass) {}
+
+    void run() {
+        for (const Block& block : pass_.statement.tree.blocks) {
+            // Last first, since removing one join can free the one before it.
+            std::for_each(block.joins.rbegin(), block.joins.rend(),
+                          [&](const Join& join) { consider(block, join); });
+        }
+    }
+
+private:
+    void consider(const Block& block, const Join& join) {
+        if (join.kind != JoinKind::left || join.right.end - join.right.first != 1) {
+            return;
+        }
+        const Source& right = *block.sources[join.right.first];
+        if (is_read(right, join)) {
+            return;
+        }
+        if (const Reason* reason = why_not_remove(join, right)) {
+            pass_.declined(join.tokens.first, *reason);
+            return;
+        }
+        removed_.insert(&join);
+        pass_.edits.erase_with_space_before(join.tokens);
+        erase_emptied_brackets(block, join);
+        pass_.applied(join.tokens.first, removed_join);
+    }
+
+    bool is_read(const Source& source, const Join& own) {
+        const auto covers_source = [&](const Item* star) { return covers(*star, source); };
+        if (std::ranges::any_of(source.block->stars, covers_source)) {
+            return true;
+        }
+        if (readers_.empty()) {
+            index_readers();
+        }
+        return std::ranges::any_of(readers_[&source], [&](const Reference* reference) {
+            return !own.tokens.contains(reference->expr->token) && !removed_.contains(reference->join);
+        });
+    }
+
+    void index_readers() {
+        for (const Reference* reference : pass_.statement.references) {
+            for (const Candidate& candidate : reference->candidates) {
+                if (candidate.source != nullptr && candidate.source->is_optional) {
+                    readers_[candidate.source].push_back(reference);
+                }
+            }
+        }
+    }
+
+    const Reason* why_not_remove(const Join& join, const Source& right) const {
+        const Block& block = *right.block;
+        if (block.is_opaque) {
+            return &opaque_block;
+        }
+        if (block.query->is_frozen) {
+            return &text_is_a_name;
+        }
+        if (block.has_natural_join || right.is_lateral) {
+            return &not_plain;
+        }
+        const Equated equated = equated_columns(pass_.statement, join, right);
+        if (!is_unique_on(pass_.statement, right, equated.all)) {
+            return &no_key;
+        }
+        if (!is_unique_on(pass_.statement, right, equated.exactly)) {
+            return &inexact_key;
+        }
+        return pass_.why_must_stay(join.tokens);
+    }
+
+    /// `(a LEFT JOIN b ON ...)` must not leave `(a)`.
+    void erase_emptied_brackets(const Block& block, const Join& join) {
+        const Tokens& tokens = pass_.tokens;
+        if (join.left.end - join.left.first != 1) {
+            return;
+        }
+        TokenIndex end = join.tokens.end;
+        for (const Join* next = &join + 1; removed_.contains(next) && next->tokens.first == end; ++next) {
+            end = next->tokens.end;
+        }
+        for (TokenIndex open = block.sources[join.left.first]->tokens.first - 1;
+             tokens[open].is("(") && tokens[open].partner == end; --open, ++end) {
+            pass_.edits.replace(Range::of(open), {});
+            pass_.edits.replace(Range::of(end), {});
+        }
+    }
+
+    Pass& pass_;
+    std::unordered_map<const Source*, std::vector<const Reference*>> readers_;
+    std::unordered_set<const Join*> removed_;
+};
+
+}  // namespace
+
+const Rule remove_unused_joins{
+    .name = "remove_unused_joins",
+    .summary = "Drops an unread LEFT JOIN whose right side is provably unique on the key",
+    .run = [](Pass& pass) { JoinRemover(pass).run(); },
+    .trusts_catalog_types = true,
+};
+
+}  // namespace firn::rewriting

@@ -1,0 +1,80 @@
+#include "rewriter/rules/rule.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "rewriter/catalog/index.hpp"
+
+namespace firn::rewriting {
+namespace {
+
+using namespace sql;
+
+constexpr Reason holds_bind{"holds_bind", "the text that would go holds a bind"};
+constexpr Reason may_read_stream{
+    "may_read_stream", "the text that would go may read a stream, which a write must still consume"};
+
+bool any_within(const std::set<TokenIndex>& tokens, Range range) {
+    const auto found = tokens.lower_bound(range.first);
+    return found != tokens.end() && *found < range.end;
+}
+
+std::set<TokenIndex> find_possible_streams(const Statement& statement) {
+    std::set<TokenIndex> found;
+    const auto may_be_stream = [&](const Source* source) {
+        switch (source->kind) {
+            case SourceKind::table:
+                return source->table == nullptr || !source->table->is_base_table;
+            case SourceKind::cte:
+                return any_within(found, source->cte->body);
+            case SourceKind::subquery:
+                return false;
+            case SourceKind::function:
+                return source->call->kind == ExprKind::function && !source->call->calls("FLATTEN");
+            default:
+                return true;
+        }
+    };
+    for (const Query* query : statement.queries) {
+        if (query->block == nullptr ? query->branches.empty() : !query->block->opaque_parts.empty()) {
+            found.insert(query->tokens.end - 1);
+        }
+        for (const Source* source :
+             query->block != nullptr ? query->block->sources : std::vector<Source*>()) {
+            if (may_be_stream(source)) {
+                found.insert(source->name_token);
+            }
+        }
+    }
+    return found;
+}
+
+}  // namespace
+
+bool Pass::is_on(std::string_view option) const {
+    const auto setting = options_.settings.find(std::string(rule_).append(".").append(option));
+    return setting != options_.settings.end() && setting->second == "true";
+}
+
+const Reason* Pass::why_must_stay(Range range) const {
+    if (tokens.has_bind(range)) {
+        return &holds_bind;
+    }
+    if (!options_.keep_reading_relations) {
+        return nullptr;
+    }
+    if (!possible_streams_) {
+        possible_streams_ = find_possible_streams(statement);
+    }
+    return any_within(*possible_streams_, range) ? &may_read_stream : nullptr;
+}
+
+std::string Pass::keyword(std::string_view upper_case, TokenIndex model) const {
+    std::string word(upper_case);
+    if (std::islower(static_cast<unsigned char>(tokens.text[tokens[model].begin])) != 0) {
+        std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+    }
+    return word;
+}
+
+}  // namespace firn::rewriting

@@ -1,0 +1,242 @@
+// split_null_partitions spreads the NULL partition of a window whose value is discarded for those rows.
+//
+//     IFF(k IS NULL, 0, SUM(x) OVER (PARTITION BY k)) AS total
+//     IFF(k IS NULL, 0, SUM(x) OVER (PARTITION BY k, IFF(k IS NULL, HASH(x), NULL))) AS total
+//
+// All rows with a NULL key form one partition, which one worker must sort. The added key is NULL for every
+// other row, so their partitions stay as they were.
+#include <algorithm>
+
+#include "rewriter/rules/rule.hpp"
+#include "rewriter/sql/functions.hpp"
+
+namespace firn::rewriting {
+namespace {
+
+using namespace sql;
+
+constexpr Reason spread_nulls{"spread_nulls",
+                              "spread the window's NULL partition, whose values are discarded"};
+constexpr Reason no_salt{"no_salt", "there is no other plain column by which to spread the rows"};
+constexpr Reason may_fail{"may_fail", "the window function might fail on other partitions"};
+
+/// What is known where some part of an expression is used: a condition was true, or it was not.
+struct Guard {
+    const Expr* condition;
+    bool is_true;
+    /// For NVL2: the "condition" is a value that is not NULL.
+    bool is_value = false;
+};
+
+bool has_argument(const Expr& test, const Expr& key) {
+    return std::ranges::any_of(test.args, [&](const Expr* side) { return same_column(*side, key); });
+}
+
+enum class Truth { is_true, is_false };
+
+/// Whether `condition` has the given truth value, and so is not NULL, whenever `key` is NULL.
+bool when_null_is(const Expr& condition, const Expr& key, Truth truth);
+
+/// Whether `condition` cannot have the given truth value when `key` is NULL.
+bool when_null_is_never(const Expr& condition, const Expr& key, Truth truth) {
+    const auto part_never = [&](const Expr* part) { return when_null_is_never(*part, key, truth); };
+    const bool wants_true = truth == Truth::is_true;
+    switch (condition.kind) {
+        case ExprKind::comparison:
+            return condition.comparison != Comparison::null_safe_equal && has_argument(condition, key);
+        case ExprKind::between:
+        case ExprKind::in_list:
+            return wants_true && same_column(*condition.args.front(), key);
+        case ExprKind::negation:
+            return when_null_is_never(*condition.args.front(), key,
+                                      wants_true ? Truth::is_false : Truth::is_true);
+        case ExprKind::conjunction:
+        case ExprKind::disjunction:
+            return (condition.kind == ExprKind::conjunction) == wants_true
+                       ? std::ranges::any_of(condition.args, part_never)
+                       : std::ranges::all_of(condition.args, part_never);
+        default:
+            return when_null_is(condition, key, wants_true ? Truth::is_false : Truth::is_true);
+    }
+}
+
+bool when_null_is(const Expr& condition, const Expr& key, Truth truth) {
+    const auto part_is = [&](const Expr* part) { return when_null_is(*part, key, truth); };
+    const bool wants_true = truth == Truth::is_true;
+    switch (condition.kind) {
+        case ExprKind::is_null:
+            return wants_true && has_argument(condition, key);
+        case ExprKind::is_not_null:
+            return !wants_true && has_argument(condition, key);
+        case ExprKind::negation:
+            return when_null_is(*condition.args.front(), key, wants_true ? Truth::is_false : Truth::is_true);
+        case ExprKind::conjunction:
+        case ExprKind::disjunction:
+            return (condition.kind == ExprKind::disjunction) == wants_true
+                       ? std::ranges::any_of(condition.args, part_is)
+                       : std::ranges::all_of(condition.args, part_is);
+        default:
+            return false;
+    }
+}
+
+bool rules_out_null(const Guard& guard, const Expr& key) {
+    if (guard.is_value) {
+        return same_column(*guard.condition, key);
+    }
+    return guard.is_true ? when_null_is_never(*guard.condition, key, Truth::is_true)
+                         : when_null_is(*guard.condition, key, Truth::is_true);
+}
+
+/// Whether a partition key is already `IFF(k IS NULL, ...)`.
+bool is_spreading_key(const Expr* key) {
+    return key->calls("IFF") && !key->args.empty() && key->args.front()->kind == ExprKind::is_null;
+}
+
+class Splitter {
+public:
+    Splitter(Pass& pass, const Item& item) : pass_(pass), item_(item), block_(*item.block) {}
+
+    void visit(const Expr& expr) {
+        if (!expr.traits.window) {
+            return;
+        }
+        if (expr.window != nullptr) {
+            consider(expr);
+        } else if (expr.kind == ExprKind::searched_case || (expr.calls("IFF") && expr.args.size() == 3)) {
+            visit_branches(expr.args);
+        } else if (expr.calls("NVL2") && expr.args.size() == 3) {
+            visit(*expr.args[0]);
+            visit_under({.condition = expr.args[0], .is_value = true}, *expr.args[1]);
+            visit(*expr.args[2]);
+        } else {
+            for_each_child(expr, [&](const Expr& child) { visit(child); });
+        }
+    }
+
+private:
+    void visit_under(Guard guard, const Expr& expr) {
+        guards_.push_back(guard);
+        visit(expr);
+        guards_.pop_back();
+    }
+
+    /// Each part is reached only if no earlier condition was true.
+    void visit_branches(Exprs parts) {
+        const std::size_t outer_guards = guards_.size();
+        for (std::size_t i = 0; i < parts.size(); i += 2) {
+            visit(*parts[i]);
+            if (i + 1 < parts.size()) {
+                visit_under({parts[i], true}, *parts[i + 1]);
+                guards_.push_back({parts[i], false});
+            }
+        }
+        guards_.resize(outer_guards);
+    }
+
+    void consider(const Expr& call) {
+        const Exprs keys = call.window->partition_by;
+        pass_.statement.columns.spend(keys.size() * guards_.size());
+        const auto guarded = std::ranges::find_if(keys, [&](const Expr* key) {
+            return std::ranges::any_of(guards_,
+                                       [&](const Guard& guard) { return rules_out_null(guard, *key); });
+        });
+        if (guarded == keys.end() || std::ranges::any_of(keys, is_spreading_key)) {
+            return;
+        }
+        const Expr* salt = find_salt(call);
+        if (const Reason* reason = why_not_split(call, salt)) {
+            pass_.declined(call.token, *reason);
+            return;
+        }
+        const auto keyword = [&](std::string_view text) { return pass_.keyword(text, block_.tokens.first); };
+        const Range key = (*guarded)->tokens;
+        pass_.edits.insert_after(call.window->last_key_token,
+                                 {keyword(", IFF("), Verbatim{key}, keyword(" IS NULL, HASH("),
+                                  Verbatim{salt->tokens}, keyword("), NULL)")});
+        pass_.applied(call.token, spread_nulls);
+    }
+
+    const Reason* why_not_split(const Expr& call, const Expr* salt) const {
+        if (block_.is_opaque) {
+            return &opaque_block;
+        }
+        if (item_.alias == nullptr || block_.query->is_frozen) {
+            return &text_is_a_name;
+        }
+        if (call.function == nullptr || function_kind(call.function->text) == FunctionKind::unknown ||
+            call.calls("RATIO_TO_REPORT")) {
+            return &may_fail;
+        }
+        return salt == nullptr ? &no_salt : nullptr;
+    }
+
+    /// A whole argument, sort key or item that is a plain column is legal in the window, even under GROUP BY.
+    const Expr* find_salt(const Expr& call) const {
+        std::vector<const Expr*> choices(call.window->order_by.begin(), call.window->order_by.end());
+        choices.insert(choices.end(), call.args.begin(), call.args.end());
+        for (const Item& item : block_.items) {
+            choices.push_back(item.expr);
+        }
+        choices.insert(choices.end(), block_.group_by.begin(), block_.group_by.end());
+        if (!is_grouped()) {
+            for (const Reference* reference : item_.references) {
+                choices.push_back(reference->expr);
+            }
+        }
+        const auto found =
+            std::ranges::find_if(choices, [&](const Expr* choice) { return is_salt(choice, call); });
+        return found != choices.end() ? *found : nullptr;
+    }
+
+    bool is_grouped() const {
+        const auto may_aggregate = [](const Item& item) {
+            return !item.is_star && (item.expr->traits.aggregate || item.expr->traits.unknown_call);
+        };
+        return !block_.group_by.empty() || block_.groups_by_all ||
+               std::ranges::any_of(block_.items, may_aggregate);
+    }
+
+    bool is_salt(const Expr* choice, const Expr& call) const {
+        if (choice == nullptr || choice->reference == nullptr || choice->may_be_keyword ||
+            choice->reference->may_be_alias()) {
+            return false;
+        }
+        // Taken from another clause, or from the item that redefines it, the name could be read as an alias
+        // here.
+        const Name name = choice->reference->name;
+        const auto has_name = [&](const Expr* key) {
+            return key->reference != nullptr && key->reference->name == name;
+        };
+        const auto redefines = [&](const Item& item) {
+            return item.defines_alias && may_match(item.alias, name);
+        };
+        return std::ranges::none_of(call.window->partition_by, has_name) &&
+               (choice->reference->qualifier != nullptr || std::ranges::none_of(block_.items, redefines));
+    }
+
+    Pass& pass_;
+    const Item& item_;
+    const Block& block_;
+    std::vector<Guard> guards_;
+};
+
+void run(Pass& pass) {
+    for (const Block& block : pass.statement.tree.blocks) {
+        for (const Item& item : block.items) {
+            if (!item.is_star && item.expr->traits.window) {
+                Splitter(pass, item).visit(*item.expr);
+            }
+        }
+    }
+}
+
+}  // namespace
+
+const Rule split_null_partitions{
+    .name = "split_null_partitions",
+    .summary = "Spreads the NULL partition of a window whose value is discarded for those rows",
+    .run = run,
+};
+
+}  // namespace firn::rewriting
