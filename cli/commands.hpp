@@ -7,11 +7,15 @@
 
 namespace firn::cli {
 
+Command certs_command();
+Command explain_command();
+Command policy_command();
 Command rewrite_command();
+Command serve_command();
 
 inline std::vector<Command> all_commands() {
     return {
-        rewrite_command(),
+        serve_command(), rewrite_command(), explain_command(), policy_command(), certs_command(),
     };
 }
 

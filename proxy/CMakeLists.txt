@@ -1,2 +1,16 @@
-add_library(firn_proxy INTERFACE)
-target_link_libraries(firn_proxy INTERFACE firn_rewriter)
+find_package(Boost 1.81 REQUIRED COMPONENTS url)
+find_package(OpenSSL 3 REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+firn_sources(sources *.cpp)
+add_library(firn_proxy STATIC ${sources})
+target_include_directories(firn_proxy PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(firn_proxy
+  PUBLIC firn_rewriter
+  PRIVATE Boost::url OpenSSL::SSL SQLite::SQLite3 Threads::Threads ZLIB::ZLIB
+          fmt::fmt simdjson::simdjson spdlog::spdlog yaml-cpp)

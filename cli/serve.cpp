@@ -1,0 +1,188 @@
+// firn serve: turns flags into the proxy's settings.
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "proxy/base/text.hpp"
+#include "proxy/policy/loader.hpp"
+#include "proxy/service.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace proxy;
+
+struct Flags {
+    ServiceSettings settings;  ///< The flags that need no conversion go straight here.
+    std::string listen;
+    std::string upstream;
+    std::string policies;
+    std::string admin;
+    std::string admin_token_file;
+    std::string log_level = "info";
+    std::vector<std::string> allow_from;
+    std::vector<std::string> balancers;
+    std::vector<std::string> allow_redirect;
+    std::vector<std::string> account_parameters;
+    int threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+    int max_connections = 10'000;
+    int rewrite_budget_ms = 500;
+    int cache_mb = 64;
+    int retention_days = 30;
+    double catalog_max_age_hours = 24;
+    double client_timeout = 30;
+    double upstream_timeout = 900;
+    double drain_timeout = 60;
+};
+
+/// Names the flag in what `parse` throws.
+template <typename Parse>
+auto parsed(const std::string& flag, const std::string& text, Parse parse) {
+    try {
+        return parse(text);
+    } catch (const std::invalid_argument& error) {
+        throw std::invalid_argument(flag + ": " + error.what());
+    }
+}
+
+template <typename Value>
+std::vector<Value> parsed_list(const std::string& flag, const std::vector<std::string>& texts) {
+    std::vector<Value> values;
+    for (const std::string& text : texts) {
+        if (split(text, ',').empty()) {
+            throw std::invalid_argument(flag + " is empty");
+        }
+        for (const std::string_view part : split(text, ',')) {
+            values.push_back(parsed(flag, std::string(part), Value::parse));
+        }
+    }
+    return values;
+}
+
+template <typename Number>
+Number positive(const std::string& flag, Number value, int most = 1'000'000) {
+    if (!(value > 0 && value <= most)) {
+        throw std::invalid_argument(flag + " must be above 0 and at most " + std::to_string(most));
+    }
+    return value;
+}
+
+Duration seconds(const std::string& flag, double value) {
+    return std::chrono::ceil<Duration>(std::chrono::duration<double>(positive(flag, value)));
+}
+
+void set_addresses(const Flags& flags, ServiceSettings& settings) {
+    settings.server.address = parsed("--listen", flags.listen, net::HostPort::parse);
+    settings.server.allowed_clients = parsed_list<net::Network>("--allow-from", flags.allow_from);
+    settings.server.balancers = parsed_list<net::Network>("--proxy-protocol-from", flags.balancers);
+    if (!settings.server.address.is_loopback() && flags.allow_from.empty()) {
+        throw std::invalid_argument(
+            "listening beyond loopback needs --allow-from CIDR: Snowflake's network policies will see "
+            "firn's address, so firn must keep other addresses out");
+    }
+    settings.upstream.origin = parsed("--upstream", flags.upstream, net::Origin::parse);
+    settings.upstream.allowed_redirects = parsed_list<net::Origin>("--allow-redirect", flags.allow_redirect);
+
+    if (!flags.admin_token_file.empty()) {
+        settings.admin_token = trim(read_file(flags.admin_token_file));
+        if (settings.admin_token.empty()) {
+            throw std::invalid_argument("--admin-token-file: " + flags.admin_token_file + " is empty");
+        }
+    }
+    if (!flags.admin.empty()) {
+        settings.admin = parsed("--admin", flags.admin, net::HostPort::parse);
+        if (!settings.admin->is_loopback() && settings.admin_token.empty()) {
+            throw std::invalid_argument("an admin port beyond loopback needs --admin-token-file");
+        }
+    }
+}
+
+void set_limits(const Flags& flags, ServiceSettings& settings) {
+    settings.threads = positive("--threads", flags.threads, 256);
+    settings.server.max_connections = positive("--max-connections", flags.max_connections);
+    settings.server.request_timeout = seconds("--client-timeout", flags.client_timeout);
+    settings.upstream.reply_timeout = seconds("--upstream-timeout", flags.upstream_timeout);
+    settings.drain_timeout = seconds("--drain-timeout", flags.drain_timeout);
+    settings.analyzer.budget = Duration(positive("--rewrite-budget-ms", flags.rewrite_budget_ms));
+    settings.analyzer.cache_bytes = positive("--cache-mb", flags.cache_mb) * mib;
+    settings.ledger.retention = std::chrono::days(positive("--retention-days", flags.retention_days));
+    settings.catalog_max_age = seconds("--catalog-max-age-hours", flags.catalog_max_age_hours) * 3600;
+}
+
+void set_account_parameters(const Flags& flags, snowflake::Parameters& parameters) {
+    for (const std::string& text : flags.account_parameters) {
+        const std::size_t equals = text.find('=');
+        if (equals == std::string::npos || !parameters.set(text.substr(0, equals), text.substr(equals + 1))) {
+            throw std::invalid_argument(
+                "--account-parameter: expected NAME=VALUE, where NAME is QUOTED_IDENTIFIERS_IGNORE_CASE, "
+                "SEARCH_PATH or TRANSACTION_ABORT_ON_ERROR");
+        }
+    }
+}
+
+int run(const Flags& flags) {
+    ServiceSettings settings = flags.settings;
+    set_addresses(flags, settings);
+    set_limits(flags, settings);
+    set_account_parameters(flags, settings.gateway.account_parameters);
+    settings.log_level = parsed("--log-level", flags.log_level, parse_level);
+    settings.load_catalog = load_catalog;
+
+    policy::Loaded loaded = policy::load_folder(flags.policies);
+    if (!loaded.errors.empty()) {
+        throw std::runtime_error("the policies cannot be used:\n" + join(loaded.errors, "\n"));
+    }
+    settings.policies = std::move(loaded.policies);
+    settings.policy_warnings = std::move(loaded.warnings);
+    serve(settings);
+    return 0;
+}
+
+}  // namespace
+
+Command serve_command() {
+    const auto flags = std::make_shared<Flags>();
+    ServiceSettings& settings = flags->settings;
+    return {
+        "serve",
+        "Run the proxy",
+        {
+            {"--listen", "HOST:PORT on which clients connect", &flags->listen, true},
+            {"--upstream", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &flags->upstream, true},
+            {"--upstream-ca", "PEM file to trust upstream, in place of the system's roots",
+             &settings.upstream_ca_file},
+            {"--cert", "PEM certificate chain for clients; reloaded on change", &settings.certificate_file,
+             true},
+            {"--key", "Its PEM key", &settings.key_file, true},
+            {"--policies", "Folder of team policies", &flags->policies, true},
+            {"--state", "Folder for the ledger", &settings.state_folder, true},
+            {"--admin", "HOST:PORT for /healthz and /metrics; HOST defaults to loopback", &flags->admin},
+            {"--admin-token-file", "Bearer token for the admin port; needed beyond loopback",
+             &flags->admin_token_file},
+            {"--catalog", "CSV export of INFORMATION_SCHEMA.COLUMNS; reloaded on change",
+             &settings.catalog_file},
+            {"--catalog-max-age-hours", "Past this, no rule trusts the catalog's types",
+             &flags->catalog_max_age_hours},
+            {"--account-parameter", "NAME=VALUE that the account sets for every session",
+             &flags->account_parameters},
+            {"--log", "File for the statement log, in place of standard output", &settings.log_file},
+            {"--log-level", "debug, info, warning or error, for events on standard error", &flags->log_level},
+            {"--log-full-text", "Also log SQL text, with its literals", &settings.gateway.log_full_text},
+            {"--retention-days", "How long the ledger keeps a record", &flags->retention_days},
+            {"--allow-from", "CIDR of clients to admit; needed beyond loopback", &flags->allow_from},
+            {"--proxy-protocol-from", "CIDR of load balancers that send a PROXY header", &flags->balancers},
+            {"--allow-redirect", "HOST[:PORT] to which upstream may redirect firn", &flags->allow_redirect},
+            {"--threads", "I/O threads", &flags->threads},
+            {"--max-connections", "Client connections open at once", &flags->max_connections},
+            {"--rewrite-budget-ms", "How long a statement waits for the rewriter", &flags->rewrite_budget_ms},
+            {"--cache-mb", "Size of the rewrite cache", &flags->cache_mb},
+            {"--client-timeout", "Seconds for a request's headers, and each pause in its body",
+             &flags->client_timeout},
+            {"--upstream-timeout", "Seconds to wait for a reply", &flags->upstream_timeout},
+            {"--drain-timeout", "Seconds that running requests get after SIGTERM", &flags->drain_timeout},
+        },
+        [flags] { return run(*flags); },
+    };
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,34 @@
+// What the proxy counts for /metrics. service.cpp gives each its public name.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace firn::proxy {
+
+struct Counters {
+    using Count = std::atomic<std::uint64_t>;
+
+    Count connections_open = 0;
+    Count connections_refused = 0;
+    Count requests = 0;
+    Count bad_requests = 0;
+    Count upstream_connections = 0;
+    Count upstream_errors = 0;
+
+    Count forwarded = 0;
+    Count rewritten = 0;
+    Count fell_back = 0;
+    Count would_rewrite = 0;
+    Count quarantined = 0;
+
+    Count cache_hits = 0;
+    Count cache_misses = 0;
+    Count rewriter_overruns = 0;
+    Count rewriter_errors = 0;
+
+    Count ledger_errors = 0;
+    Count ledger_dropped = 0;
+};
+
+}  // namespace firn::proxy

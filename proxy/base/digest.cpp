@@ -1,0 +1,66 @@
+#include "proxy/base/digest.hpp"
+
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace firn::proxy {
+
+std::string digest(std::string_view text) {
+    // Fetched once: naming the algorithm in each call costs more than hashing a token.
+    static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+    std::array<unsigned char, EVP_MAX_MD_SIZE> bytes{};
+    if (EVP_Digest(text.data(), text.size(), bytes.data(), nullptr, sha256, nullptr) != 1) {
+        throw std::runtime_error("OpenSSL offers no SHA-256");
+    }
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string hex(32, '0');
+    for (std::size_t i = 0; i < hex.size() / 2; ++i) {
+        hex[2 * i] = digits[bytes[i] / 16];
+        hex[2 * i + 1] = digits[bytes[i] % 16];
+    }
+    return hex;
+}
+
+std::string derived_uuid(std::string_view seed) {
+    std::string uuid = digest(seed);
+    // The version and variant that drivers' own ids have.
+    uuid[12] = '4';
+    uuid[16] = '8';
+    for (const std::size_t dash : {8, 13, 18, 23}) {
+        uuid.insert(dash, 1, '-');
+    }
+    return uuid;
+}
+
+std::string random_uuid() {
+    std::array<unsigned char, 16> seed{};
+    if (RAND_bytes(seed.data(), seed.size()) != 1) {
+        throw std::runtime_error("OpenSSL has no source of randomness");
+    }
+    return derived_uuid({reinterpret_cast<const char*>(seed.data()), seed.size()});
+}
+
+bool is_plain_id(std::string_view text) {
+    const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+    return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, plain);
+}
+
+std::string decode_base64url(std::string_view text) {
+    std::string standard(text);
+    std::ranges::replace(standard, '-', '+');
+    std::ranges::replace(standard, '_', '/');
+    standard.append((4 - standard.size() % 4) % 4, '=');
+    const auto padding = std::ranges::count(standard, '=');
+    std::string bytes(standard.size(), '\0');
+    const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                     reinterpret_cast<const unsigned char*>(standard.data()),
+                                     static_cast<int>(standard.size()));
+    bytes.resize(size > padding ? static_cast<std::size_t>(size - padding) : 0);
+    return bytes;
+}
+
+}  // namespace firn::proxy

@@ -1,0 +1,178 @@
+#include "proxy/base/json.hpp"
+
+#include <simdjson.h>
+
+#include <bit>
+
+#include "proxy/base/json_writer.hpp"
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::json {
+
+using Element = simdjson::dom::element;
+
+struct Access {
+    static Value wrap(Element element) {
+        Value value;
+        value.element_ = std::bit_cast<decltype(value.element_)>(element);
+        value.exists_ = true;
+        return value;
+    }
+
+    template <typename Type>
+    static bool read(const Value& value, Type& out) {
+        return value.exists_ && std::bit_cast<Element>(value.element_).get(out) == simdjson::SUCCESS;
+    }
+};
+
+bool Value::is_object() const {
+    simdjson::dom::object object;
+    return Access::read(*this, object);
+}
+
+bool Value::is_string() const {
+    std::string_view string;
+    return Access::read(*this, string);
+}
+
+Value Value::operator[](std::string_view key) const {
+    Value found;
+    if (simdjson::dom::object object; Access::read(*this, object)) {
+        for (const auto member : object) {
+            if (member.key != key) {
+                continue;
+            }
+            if (found.exists()) {
+                return {};
+            }
+            found = Access::wrap(member.value);
+        }
+    }
+    return found;
+}
+
+std::vector<Value> Value::items() const {
+    std::vector<Value> items;
+    if (simdjson::dom::array array; Access::read(*this, array)) {
+        for (const Element item : array) {
+            items.push_back(Access::wrap(item));
+        }
+    }
+    return items;
+}
+
+std::vector<std::pair<std::string_view, Value>> Value::members() const {
+    std::vector<std::pair<std::string_view, Value>> members;
+    if (simdjson::dom::object object; Access::read(*this, object)) {
+        for (const auto member : object) {
+            members.emplace_back(member.key, Access::wrap(member.value));
+        }
+    }
+    return members;
+}
+
+bool Value::repeats_a_key() const {
+    std::vector<std::string_view> keys;
+    for (const auto& [key, value] : members()) {
+        keys.push_back(key);
+    }
+    std::sort(keys.begin(), keys.end());
+    return std::adjacent_find(keys.begin(), keys.end()) != keys.end();
+}
+
+std::string_view Value::string() const {
+    std::string_view string;
+    return Access::read(*this, string) ? string : std::string_view();
+}
+
+std::int64_t Value::integer() const {
+    std::int64_t integer = 0;
+    return Access::read(*this, integer) ? integer : 0;
+}
+
+std::string Value::text() const {
+    if (std::int64_t integer = 0; Access::read(*this, integer)) {
+        return std::to_string(integer);
+    }
+    if (bool boolean = false; Access::read(*this, boolean)) {
+        return boolean ? "true" : "false";
+    }
+    return std::string(string());
+}
+
+bool Value::is_true() const {
+    const std::string value = text();
+    return equals_ignoring_case(value, "true") || value == "1";
+}
+
+struct Document::Parser {
+    simdjson::dom::parser dom;
+};
+
+Document::Document(const std::string& text) : parser_(std::make_unique<Parser>()) {
+    if (Element root; parser_->dom.parse(text).get(root) == simdjson::SUCCESS) {
+        root_ = Access::wrap(root);
+    }
+}
+
+Document::~Document() = default;
+
+namespace {
+
+/// Where a member stands in the text: `"key": value` is [start, end).
+struct Span {
+    std::string key;
+    std::size_t start = 0;
+    std::size_t value_start = 0;
+    std::size_t end = 0;
+};
+
+std::vector<Span> member_spans(std::string_view object) {
+    const simdjson::padded_string padded(object);
+    simdjson::ondemand::parser parser;
+    simdjson::ondemand::document document = parser.iterate(padded);
+    std::vector<Span> spans;
+    for (simdjson::ondemand::field field : document.get_object()) {
+        Span& span = spans.emplace_back();
+        span.start = static_cast<std::size_t>(field.key().raw() - padded.data()) - 1;
+        span.key = field.unescaped_key().value();
+        span.value_start = static_cast<std::size_t>(field.value().raw_json_token().data() - padded.data());
+    }
+    // A value ends before the comma that precedes the next key, or before the closing brace.
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+        const bool last = i + 1 == spans.size();
+        const std::size_t mark = last ? object.rfind('}') : object.rfind(',', spans[i + 1].start);
+        spans[i].end = object.find_last_not_of(" \t\r\n", mark - 1) + 1;
+    }
+    return spans;
+}
+
+}  // namespace
+
+std::string edit(std::string_view object, const std::vector<Edit>& edits) {
+    const std::vector<Span> spans = member_spans(object);
+    const std::size_t head = spans.empty() ? object.rfind('}') : spans.front().start;
+    std::string out(object.substr(0, head));
+    std::size_t previous_end = head;
+    for (const Span& span : spans) {
+        const auto change = std::ranges::find(edits, span.key, &Edit::key);
+        const std::size_t from = out.size() == head ? span.start : previous_end;
+        if (change == edits.end()) {
+            out += object.substr(from, span.end - from);
+        } else if (change->value) {
+            out += object.substr(from, span.value_start - from);
+            out += *change->value;
+        }
+        previous_end = span.end;
+    }
+    for (const Edit& change : edits) {
+        if (change.value && std::ranges::find(spans, change.key, &Span::key) == spans.end()) {
+            out += out.size() == head ? "" : ",";
+            out += quote(change.key) + ":" + *change.value;
+        }
+    }
+    out += object.substr(previous_end);
+    return out;
+}
+
+}  // namespace firn::proxy::json

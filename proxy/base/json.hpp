@@ -1,0 +1,62 @@
+// Reading JSON, and changing some members of an object while every other byte stays.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace firn::proxy::json {
+
+/// A view into a Document. Asking for what is not there gives a missing or empty answer, never an error.
+class Value {
+public:
+    bool exists() const { return exists_; }
+    bool is_object() const;
+    bool is_string() const;
+
+    /// Missing also if the key is repeated, since parsers disagree on which one counts.
+    Value operator[](std::string_view key) const;
+    std::vector<Value> items() const;
+    std::vector<std::pair<std::string_view, Value>> members() const;
+    bool repeats_a_key() const;
+
+    std::string_view string() const;
+    std::int64_t integer() const;
+    /// A string, number or Boolean as text. Clients send parameters in any of these forms.
+    std::string text() const;
+    bool is_true() const;
+
+private:
+    friend struct Access;
+    std::array<std::size_t, 2> element_{};  ///< A simdjson element, whose header is slow to compile.
+    bool exists_ = false;
+};
+
+class Document {
+public:
+    /// The root is missing unless the whole text is valid JSON.
+    explicit Document(const std::string& text);
+    ~Document();
+
+    Value root() const { return root_; }
+    Value operator[](std::string_view key) const { return root_[key]; }
+
+private:
+    struct Parser;
+    std::unique_ptr<Parser> parser_;
+    Value root_;
+};
+
+struct Edit {
+    std::string_view key;
+    std::optional<std::string> value;  ///< As JSON. Unset removes the member.
+};
+
+/// Replaces, removes or adds top-level members. `object` must be a valid JSON object.
+std::string edit(std::string_view object, const std::vector<Edit>& edits);
+
+}  // namespace firn::proxy::json

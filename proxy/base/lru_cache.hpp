@@ -1,0 +1,111 @@
+// A map shared by all threads that forgets what was least recently used once it holds too many bytes.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace firn::proxy {
+
+template <typename Value>
+class LruCache {
+public:
+    using Pointer = std::shared_ptr<Value>;
+
+    explicit LruCache(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+
+    Pointer find(std::string_view key) {
+        const std::lock_guard lock(mutex_);
+        return touch(key);
+    }
+
+    /// `bytes` is what the value holds. The cache adds its own overhead.
+    void put(std::string key, Pointer value, std::size_t bytes) {
+        const std::lock_guard lock(mutex_);
+        remove(key);
+        insert(std::move(key), std::move(value), bytes);
+    }
+
+    /// Returns the value that was there already, or else `value`, so that racing threads agree on one.
+    Pointer find_or_put(std::string key, Pointer value, std::size_t bytes) {
+        const std::lock_guard lock(mutex_);
+        if (Pointer present = touch(key)) {
+            return present;
+        }
+        insert(std::move(key), value, bytes);
+        return value;
+    }
+
+    void erase(std::string_view key) {
+        const std::lock_guard lock(mutex_);
+        remove(key);
+    }
+
+    std::vector<Pointer> values() const {
+        const std::lock_guard lock(mutex_);
+        std::vector<Pointer> all;
+        all.reserve(entries_.size());
+        for (const Entry& entry : entries_) {
+            all.push_back(entry.value);
+        }
+        return all;
+    }
+
+    std::size_t bytes() const {
+        const std::lock_guard lock(mutex_);
+        return bytes_;
+    }
+
+private:
+    struct Entry {
+        std::string key;
+        Pointer value;
+        std::size_t bytes;
+    };
+    static constexpr std::size_t overhead = 160;  // A list node, a map node and their allocators' headers.
+
+    Pointer touch(std::string_view key) {
+        const auto found = index_.find(key);
+        if (found == index_.end()) {
+            return nullptr;
+        }
+        entries_.splice(entries_.begin(), entries_, found->second);
+        return found->second->value;
+    }
+
+    void insert(std::string key, Pointer value, std::size_t bytes) {
+        bytes += key.size() + overhead;
+        if (bytes > max_bytes_) {
+            return;
+        }
+        while (bytes_ + bytes > max_bytes_) {
+            remove(entries_.back().key);
+        }
+        entries_.push_front({std::move(key), std::move(value), bytes});
+        index_.emplace(entries_.front().key, entries_.begin());
+        bytes_ += bytes;
+    }
+
+    void remove(std::string_view key) {
+        const auto found = index_.find(key);
+        if (found == index_.end()) {
+            return;
+        }
+        const auto entry = found->second;
+        index_.erase(found);
+        bytes_ -= entry->bytes;
+        entries_.erase(entry);
+    }
+
+    const std::size_t max_bytes_;
+    mutable std::mutex mutex_;
+    std::size_t bytes_ = 0;
+    std::list<Entry> entries_;  ///< Most recently used first.
+    std::unordered_map<std::string_view, typename std::list<Entry>::iterator> index_;
+};
+
+}  // namespace firn::proxy

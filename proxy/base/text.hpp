@@ -1,0 +1,64 @@
+// Small helpers for ASCII text, as in HTTP headers and SQL keywords.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace firn::proxy {
+
+constexpr char to_upper(char c) {
+    return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+}
+
+inline std::string to_upper(std::string_view text) {
+    std::string upper(text);
+    for (char& c : upper) {
+        c = to_upper(c);
+    }
+    return upper;
+}
+
+inline bool equals_ignoring_case(std::string_view a, std::string_view b) {
+    return a.size() == b.size() && std::equal(a.begin(), a.end(), b.begin(),
+                                              [](char x, char y) { return to_upper(x) == to_upper(y); });
+}
+
+inline std::string_view trim(std::string_view text) {
+    const std::size_t first = text.find_first_not_of(" \t\r\n");
+    if (first == std::string_view::npos) {
+        return text.substr(0, 0);
+    }
+    return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+}
+
+/// The trimmed, non-empty parts of `text`, as views into it.
+inline std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    while (!text.empty()) {
+        const std::size_t end = std::min(text.find(separator), text.size());
+        if (const std::string_view part = trim(text.substr(0, end)); !part.empty()) {
+            parts.push_back(part);
+        }
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return parts;
+}
+
+template <typename Words>
+std::string join(const Words& words, std::string_view separator) {
+    std::string joined;
+    for (const auto& word : words) {
+        joined += joined.empty() ? std::string_view() : separator;
+        joined += word;
+    }
+    return joined;
+}
+
+template <typename Range, typename Value>
+bool contains(const Range& range, const Value& value) {
+    return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+}  // namespace firn::proxy

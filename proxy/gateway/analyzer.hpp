@@ -1,0 +1,70 @@
+// Runs the rewriter off the I/O threads, within a time budget, and remembers its answers.
+#pragma once
+
+#include <atomic>
+#include <firn/rewriter.hpp>
+#include <functional>
+
+#include "proxy/base/counters.hpp"
+#include "proxy/base/guarded.hpp"
+#include "proxy/base/lru_cache.hpp"
+#include "proxy/gateway/reasons.hpp"
+#include "proxy/net/workers.hpp"
+
+namespace firn::proxy::gateway {
+
+struct Analysis {
+    std::string original;
+    StatementKind kind = StatementKind::other;
+    bool calls_last_query_id = false;
+    bool opts_out = false;
+    /// Its `sql` is empty unless rewritten, and its notes have moved to `notes`.
+    Result result;
+    std::shared_ptr<const std::vector<Note>> notes;
+
+    bool has_rewrite() const { return result.status == Status::rewritten; }
+    std::size_t bytes() const;
+};
+
+struct Analyzed {
+    std::shared_ptr<const Analysis> analysis;
+    Reason failure;  ///< Why there is none.
+};
+
+struct AnalyzerSettings {
+    /// How long a statement waits. The rewriter goes on for ten times as long, for the next one's sake.
+    Duration budget{500};
+    std::size_t cache_bytes = 64 * mib;
+    std::function<Result(std::string_view, const Options&)> rewrite = firn::rewrite;
+};
+
+class Analyzer {
+public:
+    enum class Patience { budget, until_done };
+
+    Analyzer(AnalyzerSettings settings, std::unique_ptr<net::Workers> workers, Counters& counters);
+
+    /// Until `fresh_until`, rules may trust the catalog's types.
+    void set_catalog(std::shared_ptr<const Catalog> catalog, Deadline fresh_until);
+    bool catalog_is_stale() const;
+
+    Task<Analyzed> analyze(const std::string& sql, const snowflake::Context& context,
+                           const ledger::Recipe& recipe, Patience patience = Patience::budget);
+
+    std::size_t cache_bytes() const { return cache_.bytes(); }
+
+private:
+    struct Job;
+
+    void run(Job& job);
+
+    const AnalyzerSettings settings_;
+    Counters& counters_;
+    Guarded<std::shared_ptr<const Catalog>> catalog_;
+    std::atomic<Deadline> catalog_fresh_until_ = Deadline::max();
+    LruCache<const Analysis> cache_;
+    std::atomic<std::size_t> waiting_bytes_ = 0;
+    std::unique_ptr<net::Workers> workers_;  ///< Last, so that its jobs end before what they use.
+};
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,46 @@
+#include "proxy/gateway/gateway.hpp"
+
+namespace firn::proxy::gateway {
+
+Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, Analyzer& analyzer,
+                 ledger::Ledger& ledger, Log& log, Counters& counters)
+    : channel_(channel),
+      sessions_(channel, ledger, settings.account_parameters),
+      planner_(analyzer, ledger),
+      tracker_(ledger),
+      recorder_(tracker_, ledger, log, counters, settings.log_full_text),
+      statements_(channel, sessions_, planner_, tracker_, recorder_) {}
+
+Task<net::Response> Gateway::handle(net::Request& request) {
+    using Kind = snowflake::Route::Kind;
+    const snowflake::Route route = snowflake::route_of(request);
+    switch (route.kind) {
+        case Kind::statement:
+            co_return co_await statements_.submit(request, route.api);
+        case Kind::poll:
+            co_return co_await statements_.poll(request, route);
+        case Kind::abort:
+            co_return co_await statements_.abort(request);
+        case Kind::about_query:
+            co_return co_await statements_.relay_about_query(request, route);
+        case Kind::login:
+            co_return co_await sessions_.login(request);
+        case Kind::renewal:
+            co_return co_await sessions_.renew(request);
+        case Kind::logout:
+            co_return co_await sessions_.logout(request);
+        case Kind::other:
+            break;
+    }
+    co_return co_await channel_.relay(request);
+}
+
+void Gateway::give_up_on_abandoned(Deadline since) {
+    for (const Statement& statement : tracker_.take_abandoned(since)) {
+        if (const bool pending = statement->lock()->decision.outcome == ledger::Outcome::pending; pending) {
+            recorder_.finished(statement, {snowflake::Reply::State::unreadable}, Recorder::Via::poll);
+        }
+    }
+}
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,37 @@
+// Everything between a client's request and the upstream. It does no I/O of its own, so tests drive it
+// with a fake upstream and no threads. Statements::submit is the place to start reading.
+#pragma once
+
+#include "proxy/gateway/statements.hpp"
+
+namespace firn::proxy::gateway {
+
+struct GatewaySettings {
+    snowflake::Parameters account_parameters;
+    bool log_full_text = false;
+};
+
+class Gateway final : public net::Handler {
+public:
+    Gateway(const GatewaySettings& settings, snowflake::Channel& channel, Analyzer& analyzer,
+            ledger::Ledger& ledger, Log& log, Counters& counters);
+
+    Task<net::Response> handle(net::Request& request) override;
+
+    void set_policies(policy::PolicySet policies) { planner_.set_policies(std::move(policies)); }
+    /// Logs, and stops following, the running statements that no client has polled since `since`.
+    void give_up_on_abandoned(Deadline since);
+
+    std::size_t session_bytes() const { return sessions_.bytes(); }
+    std::size_t statement_bytes() const { return tracker_.bytes(); }
+
+private:
+    snowflake::Channel& channel_;
+    Sessions sessions_;
+    Planner planner_;
+    Tracker tracker_;
+    Recorder recorder_;
+    Statements statements_;
+};
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,190 @@
+#include "proxy/gateway/planner.hpp"
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using ledger::Decision;
+using policy::Mode;
+
+bool trusts_catalog_types(const std::string& rule) {
+    const auto info = std::ranges::find(firn::rules(), rule, &RuleInfo::name);
+    return info != firn::rules().end() && info->trusts_catalog_types;
+}
+
+Decision describe(const Submission& submission, const policy::Policy& policy) {
+    Decision decision;
+    decision.session = submission.caller.session.id;
+    decision.started_at = submission.received_at;
+    decision.request_id = submission.request.request_id;
+    decision.client_address = submission.http.client_address;
+    decision.context = submission.caller.session.context;
+    decision.async = submission.request.async;
+    decision.team = policy.team;
+    decision.mode = to_string(policy.mode);
+    return decision;
+}
+
+void add_findings(Decision& decision, const Analysis& analysis) {
+    decision.kind = to_string(analysis.kind);
+    decision.rules = analysis.result.rules;
+    decision.notes = analysis.notes;
+    decision.fingerprint_before = analysis.result.fingerprint_before;
+    decision.fingerprint_after = analysis.result.fingerprint_after;
+    decision.shape = analysis.result.shape;
+    decision.shape_after = analysis.result.shape_after;
+}
+
+void explain_no_rewrite(Decision& decision, const Result& result) {
+    if (result.timed_out) {
+        give_reason(decision, reasons::over_budget);
+    } else if (result.status == Status::unparsed) {
+        give_reason(decision, reasons::unparsed);
+        decision.explanation += " (" + result.reason + ")";
+    } else {
+        give_reason(decision, result.status == Status::unsupported ? reasons::no_query : reasons::unchanged);
+    }
+}
+
+/// A failed query can be sent again as the client wrote it. For these there is no second attempt.
+bool must_compile_first(const Submission& submission, const Analysis& analysis) {
+    return analysis.kind != StatementKind::query || submission.request.async;
+}
+
+/// Why a rewrite that exists must not be sent, if there is a reason.
+std::optional<Reason> objection(const Submission& submission, const Analysis& analysis,
+                                const policy::Choice& choice, bool enforced) {
+    const snowflake::Session& session = submission.caller.session;
+    if (!session.identified) {
+        return reasons::unknown_session;
+    }
+    if (!enforced) {
+        return reasons::not_enforced;
+    }
+    if (!choice.certain) {
+        return reasons::uncertain_policy;
+    }
+    if (analysis.opts_out) {
+        return reasons::opted_out;
+    }
+    if (analysis.kind == StatementKind::multiple || submission.request.allows_several_statements) {
+        return reasons::several_statements;
+    }
+    if (analysis.calls_last_query_id) {
+        return reasons::last_query_id;
+    }
+    if (analysis.kind == StatementKind::stored_query || analysis.kind == StatementKind::other) {
+        return reasons::stored_text;
+    }
+    if (submission.request.describe_only) {
+        return reasons::describe_only;
+    }
+    if (analysis.kind != StatementKind::query && !choice.policy.writes) {
+        return reasons::writes_not_enabled;
+    }
+    if (session.parameters.quoted_identifiers_ignore_case &&
+        analysis.original.find('"') != std::string::npos) {
+        return reasons::quoted_case;
+    }
+    if (session.parameters.transaction_abort_on_error) {
+        return reasons::aborts_on_error;
+    }
+    if (must_compile_first(submission, analysis) && submission.caller.api == snowflake::Api::sql_api) {
+        return reasons::cannot_compile_first;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+void Planner::set_policies(policy::PolicySet policies) {
+    policies_.set(std::make_shared<const policy::PolicySet>(std::move(policies)));
+}
+
+Task<Plan> Planner::plan(const Submission& submission) {
+    const snowflake::Session& session = submission.caller.session;
+    const snowflake::Context& context = session.context;
+    const std::shared_ptr<const policy::PolicySet> policies = policies_.copy();
+    const policy::Choice choice = policies->choose({context.user, context.role, context.application});
+
+    Plan plan;
+    Decision& decision = plan.decision = describe(submission, choice.policy);
+    if (choice.policy.mode == Mode::off || !submission.request.readable) {
+        give_reason(decision, choice.policy.mode == Mode::off ? reasons::mode_off : reasons::unreadable);
+        co_return std::move(plan);
+    }
+    decision.recipe = recipe_for(choice.policy, Rules::enforced, session);
+    const bool enforced = !decision.recipe.rules.empty();
+    if (!enforced) {
+        decision.recipe = recipe_for(choice.policy, Rules::all, session);
+    }
+    const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, context, decision.recipe);
+    if (!analyzed.analysis) {
+        give_reason(decision, analyzed.failure);
+        co_return std::move(plan);
+    }
+    plan.analysis = analyzed.analysis;
+    const Analysis& analysis = *plan.analysis;
+    add_findings(decision, analysis);
+    decision.observed_rules = co_await observed_rules(submission, choice.policy, decision);
+
+    if (!analysis.has_rewrite()) {
+        explain_no_rewrite(decision, analysis.result);
+    } else if (const std::optional<Reason> reason = objection(submission, analysis, choice, enforced)) {
+        give_reason(decision, *reason);
+    } else if (ledger_.is_quarantined(decision)) {
+        give_reason(decision, reasons::quarantined);
+    } else {
+        give_reason(decision, reasons::enforced);
+        decision.action = ledger::Action::rewritten;
+        decision.compiled_first = must_compile_first(submission, analysis);
+    }
+    co_return std::move(plan);
+}
+
+ledger::Recipe Planner::recipe_for(const policy::Policy& policy, Rules which,
+                                   const snowflake::Session& session) const {
+    ledger::Recipe recipe;
+    recipe.uses_catalog = !session.parameters.search_path;
+    const bool stale = analyzer_.catalog_is_stale();
+    for (const policy::Rule& rule : policy.rules) {
+        const bool wanted = which == Rules::enforced ? rule.mode == Mode::enforce : rule.mode != Mode::off;
+        if (wanted && !(stale && trusts_catalog_types(rule.name))) {
+            recipe.rules.push_back(rule.name);
+            recipe.switches.insert(recipe.switches.end(), rule.switches.begin(), rule.switches.end());
+        }
+    }
+    return recipe;
+}
+
+/// For a policy that enforces some rules and observes others: which of the others would apply.
+Task<std::vector<std::string>> Planner::observed_rules(const Submission& submission,
+                                                       const policy::Policy& policy,
+                                                       const Decision& decision) {
+    std::vector<std::string> rules;
+    if (policy.rules.size() == decision.recipe.rules.size()) {
+        co_return rules;
+    }
+    const snowflake::Session& session = submission.caller.session;
+    const ledger::Recipe all = recipe_for(policy, Rules::all, session);
+    const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, session.context, all);
+    if (analyzed.analysis) {
+        rules = analyzed.analysis->result.rules;
+        std::erase_if(rules, [&](const std::string& rule) { return contains(decision.recipe.rules, rule); });
+    }
+    co_return rules;
+}
+
+Task<std::shared_ptr<const Analysis>> Planner::repeat(const Submission& submission,
+                                                      const Decision& decision) {
+    const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, decision.context,
+                                                         decision.recipe, Analyzer::Patience::until_done);
+    const Analysis* const analysis = analyzed.analysis.get();
+    const bool same = analysis != nullptr && analysis->has_rewrite() &&
+                      analysis->result.shape == decision.shape &&
+                      analysis->result.shape_after == decision.shape_after;
+    co_return same ? analyzed.analysis : nullptr;
+}
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,35 @@
+// Decides whether a statement is rewritten. It sends nothing and records nothing.
+#pragma once
+
+#include "proxy/gateway/submission.hpp"
+#include "proxy/policy/policy.hpp"
+
+namespace firn::proxy::gateway {
+
+class Planner {
+public:
+    Planner(Analyzer& analyzer, ledger::Ledger& ledger) : analyzer_(analyzer), ledger_(ledger) {}
+
+    /// Statements that are being planned keep the set that they began with.
+    void set_policies(policy::PolicySet policies);
+
+    Task<Plan> plan(const Submission& submission);
+
+    /// The rewrite that `decision` stands for, made again from its recipe. Null if it comes out differently.
+    Task<std::shared_ptr<const Analysis>> repeat(const Submission& submission,
+                                                 const ledger::Decision& decision);
+
+private:
+    enum class Rules { enforced, all };
+
+    ledger::Recipe recipe_for(const policy::Policy& policy, Rules which,
+                              const snowflake::Session& session) const;
+    Task<std::vector<std::string>> observed_rules(const Submission& submission, const policy::Policy& policy,
+                                                  const ledger::Decision& decision);
+
+    Analyzer& analyzer_;
+    ledger::Ledger& ledger_;
+    Guarded<std::shared_ptr<const policy::PolicySet>> policies_{std::make_shared<const policy::PolicySet>()};
+};
+
+}  // namespace firn::proxy::gateway

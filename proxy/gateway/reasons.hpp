@@ -1,0 +1,64 @@
+// Why a statement was treated as it was. Codes are stable, and docs/proxy.md lists them.
+#pragma once
+
+#include "proxy/ledger/records.hpp"
+
+namespace firn::proxy::gateway {
+
+struct Reason {
+    std::string_view code;
+    std::string_view explanation;
+};
+
+inline void give_reason(ledger::Decision& decision, const Reason& reason) {
+    decision.reason = reason.code;
+    decision.explanation = reason.explanation;
+}
+
+namespace reasons {
+
+constexpr Reason enforced{"enforced", "The team's policy enforces these rules."};
+constexpr Reason did_not_compile{"did_not_compile",
+                                 "The rewrite did not compile, so the client's text was sent."};
+
+// No rewrite was found.
+constexpr Reason mode_off{"mode_off", "The team's policy turns firn off."};
+constexpr Reason unreadable{"unreadable_request",
+                            "The request was too large, in an unknown encoding, or not unambiguous JSON."};
+constexpr Reason over_budget{"over_time_budget", "The rewriter did not finish within its time budget."};
+constexpr Reason busy{"rewriter_busy", "Too much text was waiting for the rewriter."};
+constexpr Reason rewriter_failed{"rewriter_failed", "The rewriter met an internal error."};
+constexpr Reason unparsed{"unparsed", "firn does not understand this text."};
+constexpr Reason no_query{"no_query", "The statement holds no query."};
+constexpr Reason unchanged{"no_rule_applies", "None of the team's rules applies."};
+
+// A rewrite was found and held back.
+constexpr Reason unknown_session{"unknown_session",
+                                 "firn did not see this session's login, so it only observes."};
+constexpr Reason uncertain_policy{"uncertain_policy",
+                                  "The user or role is unknown, and another team's policy might match it."};
+constexpr Reason not_enforced{"not_enforced", "No policy enforces these rules for this session."};
+constexpr Reason opted_out{"opted_out", "The statement opts out with a firn:off comment."};
+constexpr Reason several_statements{"several_statements", "The request may hold several statements."};
+constexpr Reason last_query_id{"last_query_id",
+                               "The statement calls LAST_QUERY_ID, which a second attempt would move."};
+constexpr Reason stored_text{"stored_text", "Snowflake stores this text, so it must stay the client's own."};
+constexpr Reason describe_only{"describe_only", "The client only asks for the statement to be described."};
+constexpr Reason writes_not_enabled{"writes_not_enabled",
+                                    "The statement writes, and the policy lacks 'writes: true'."};
+constexpr Reason quoted_case{"quoted_identifiers_ignore_case",
+                             "The text has quoted names, and the session may ignore their case."};
+constexpr Reason aborts_on_error{
+    "transaction_abort_on_error",
+    "A rewrite that failed to compile could roll back this session's transaction."};
+constexpr Reason cannot_compile_first{
+    "cannot_compile_first", "A write or async query must be compiled first, which the SQL API cannot do."};
+constexpr Reason quarantined{"quarantined", "This rewrite failed to compile earlier, and is in quarantine."};
+constexpr Reason compile_check_failed{"compile_check_failed",
+                                      "Snowflake did not confirm that the rewrite compiles."};
+constexpr Reason cancelled{"cancelled", "The client cancelled the statement before its text had been sent."};
+constexpr Reason not_reproducible{
+    "not_reproducible", "This retry was rewritten before a restart, in a way that firn cannot repeat."};
+
+}  // namespace reasons
+}  // namespace firn::proxy::gateway

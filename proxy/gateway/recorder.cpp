@@ -1,0 +1,157 @@
+#include "proxy/gateway/recorder.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using ledger::Action;
+using ledger::Decision;
+using ledger::Outcome;
+using snowflake::Reply;
+
+Outcome outcome_of(const Reply& reply) {
+    switch (reply.state) {
+        case Reply::State::succeeded:
+            return Outcome::succeeded;
+        case Reply::State::failed:
+        case Reply::State::did_not_compile:
+            return Outcome::failed;
+        case Reply::State::running:
+            return Outcome::detached;
+        default:
+            return Outcome::unknown;
+    }
+}
+
+/// A retry that Snowflake ran afresh has a new query id, and so is a statement of its own.
+void adopt_query_id(Decision& decision, const Reply& reply) {
+    if (!reply.query_id.empty() && reply.query_id != decision.query_id) {
+        decision.query_id = reply.query_id;
+        decision.outcome = Outcome::pending;
+    }
+}
+
+}  // namespace
+
+// Decisions are saved under their statement's lock, so that the ledger gets their versions in order.
+
+void Recorder::decided(const Statement& statement, Plan plan, snowflake::Api api) {
+    if (plan.decision.action != Action::rewritten && !log_full_text_) {
+        plan.analysis.reset();
+    }
+    if (!tracker_.decide(statement, std::move(plan))) {
+        return;
+    }
+    const auto progress = statement->lock();
+    Decision decision = progress->decision;
+    if (api == snowflake::Api::sql_api) {
+        decision.context = {};  // As yet only the caller's claim.
+    }
+    ledger_.save_decision(std::move(decision));
+}
+
+void Recorder::falling_back(const Statement& statement, const Reply& failure) {
+    const auto progress = statement->lock();
+    Decision& decision = progress->decision;
+    if (decision.action == Action::fell_back) {
+        return;
+    }
+    decision.action = Action::fell_back;
+    // Under this lock, an abort is either seen here or sent after the fallback's id.
+    give_reason(decision, progress->aborted ? reasons::cancelled : reasons::did_not_compile);
+    decision.rewrite_query_id = decision.query_id.empty() ? failure.query_id : decision.query_id;
+    decision.rewrite_error_code = failure.code;
+    decision.query_id.clear();
+    ledger_.save_decision(decision);
+}
+
+void Recorder::running(const Statement& statement, const Reply& reply, std::optional<net::Request> original) {
+    std::string query_id;
+    {
+        const auto progress = statement->lock();
+        progress->last_heard_of = Clock::now();
+        if (!reply.query_id.empty() && reply.query_id != progress->decision.query_id) {
+            adopt_query_id(progress->decision, reply);
+            ledger_.save_decision(progress->decision);
+        }
+        query_id = progress->decision.query_id;
+    }
+    if (!query_id.empty()) {
+        tracker_.follow(query_id, statement, std::move(original));
+    }
+}
+
+void Recorder::finished(const Statement& statement, const Reply& reply, Via via) {
+    Decision decision;
+    {
+        const auto progress = statement->lock();
+        Decision& current = progress->decision;
+        adopt_query_id(current, reply);
+        const bool first = current.outcome == Outcome::pending;
+        const Outcome outcome = outcome_of(reply);
+        if (first || outcome == Outcome::succeeded || outcome == Outcome::failed) {
+            current.outcome = outcome;
+            current.error_code = outcome == Outcome::failed ? reply.code : "";
+        }
+        if (first) {
+            current.elapsed_ms = std::max<std::int64_t>(unix_millis() - current.started_at, 0);
+            count(current);
+        }
+        ledger_.save_decision(current);
+        if (first || via == Via::submission) {
+            write_line(*progress, !first);
+        }
+        decision = current;
+    }
+    tracker_.stop_following(decision, statement);
+    if (decision.action == Action::fell_back && decision.outcome == Outcome::succeeded) {
+        quarantine(decision);
+    }
+}
+
+void Recorder::unanswered(const Statement& statement, int status, const Reply& reply) {
+    json::Object fields;
+    {
+        const auto progress = statement->lock();
+        fields.string("request_id", progress->decision.request_id);
+        fields.string("client_address", progress->decision.client_address);
+    }
+    log_.event(Level::info, "attempt_unanswered",
+               fields.integer("status", status).string("code", reply.code));
+}
+
+void Recorder::quarantine(const Decision& decision) {
+    if (ledger_.quarantine(decision)) {
+        ++counters_.quarantined;
+        json::Object fields;
+        fields.string("team", decision.team).string("shape", decision.shape).strings("rules", decision.rules);
+        fields.string("rewrite_query_id", decision.rewrite_query_id);
+        log_.event(Level::warning, "quarantined", fields.string("code", decision.rewrite_error_code));
+    }
+}
+
+void Recorder::write_line(const Progress& progress, bool is_retry) {
+    json::Object line = log_fields(progress.decision);
+    line.boolean("retry", is_retry);
+    if (log_full_text_ && progress.analysis) {
+        line.string("sql", progress.analysis->original).string("sql_after", progress.analysis->result.sql);
+    }
+    log_.statement(line);
+}
+
+void Recorder::count(const Decision& decision) {
+    ledger_.add_to_totals(decision);
+    switch (decision.action) {
+        case Action::forwarded:
+            ++counters_.forwarded;
+            counters_.would_rewrite += decision.rules.empty() ? 0 : 1;
+            break;
+        case Action::rewritten:
+            ++counters_.rewritten;
+            break;
+        case Action::fell_back:
+            ++counters_.fell_back;
+            break;
+    }
+}
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,38 @@
+// Notes each step of a statement in its decision, the log, the ledger and the counters.
+#pragma once
+
+#include "proxy/gateway/tracker.hpp"
+
+namespace firn::proxy::gateway {
+
+class Recorder {
+public:
+    enum class Via { submission, poll };
+
+    Recorder(Tracker& tracker, ledger::Ledger& ledger, Log& log, Counters& counters, bool log_full_text)
+        : tracker_(tracker), ledger_(ledger), log_(log), counters_(counters), log_full_text_(log_full_text) {}
+
+    /// Before anything is sent, so that a retry finds the decision even if firn dies meanwhile.
+    void decided(const Statement& statement, Plan plan, snowflake::Api api);
+    /// Before the client's text is sent in place of the rewrite that got `failure`.
+    void falling_back(const Statement& statement, const snowflake::Reply& failure);
+    /// `original` is the client's request, if a later poll may have to fall back on it.
+    void running(const Statement& statement, const snowflake::Reply& reply,
+                 std::optional<net::Request> original);
+    void finished(const Statement& statement, const snowflake::Reply& reply, Via via);
+    /// The attempt ended without a word on the statement.
+    void unanswered(const Statement& statement, int status, const snowflake::Reply& reply);
+    void quarantine(const ledger::Decision& decision);
+
+private:
+    void write_line(const Progress& progress, bool is_retry);
+    void count(const ledger::Decision& decision);
+
+    Tracker& tracker_;
+    ledger::Ledger& ledger_;
+    Log& log_;
+    Counters& counters_;
+    const bool log_full_text_;
+};
+
+}  // namespace firn::proxy::gateway

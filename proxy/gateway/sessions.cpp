@@ -1,0 +1,128 @@
+#include "proxy/gateway/sessions.hpp"
+
+#include "proxy/base/digest.hpp"
+#include "proxy/snowflake/login.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using snowflake::Channel;
+using snowflake::Session;
+
+/// The ledger may have been slow, or another replica may not have written the login yet.
+constexpr std::chrono::seconds recheck_unknown_after{5};
+
+SharedSession share(Session session, std::optional<Deadline> met_at) {
+    return std::make_shared<Guarded<OpenSession>>(OpenSession{std::move(session), met_at});
+}
+
+std::size_t bytes_of(const Session& session) {
+    return sizeof(Guarded<OpenSession>) + 256 + session.context.user.size() +
+           session.context.application.size();
+}
+
+}  // namespace
+
+Sessions::Sessions(Channel& channel, ledger::Ledger& ledger, snowflake::Parameters account)
+    : channel_(channel), ledger_(ledger), account_(account) {}
+
+Task<net::Response> Sessions::login(net::Request& request) {
+    Session session;
+    session.parameters = account_;
+    const Channel::Reader read_request = [&](const std::string& text) { read_login_request(text, session); };
+    co_await channel_.read_request(request, read_request);
+
+    std::optional<std::string> token;
+    const Channel::Reader read_reply = [&](const std::string& text) {
+        token = read_login_reply(text, session);
+    };
+    net::Response response = co_await channel_.send(request, read_reply);
+    if (response.status == 200 && token && session.identified) {
+        session.id = random_uuid();
+        ledger_.save_session(session);
+        link(*token, share(std::move(session), std::nullopt));
+    }
+    co_return std::move(response);
+}
+
+Task<net::Response> Sessions::renew(net::Request& request) {
+    snowflake::Renewal renewal;
+    const Channel::Reader read_request = [&](const std::string& text) { renewal.read_request(text); };
+    const Channel::Reader read_reply = [&](const std::string& text) { renewal.read_reply(text); };
+    co_await channel_.read_request(request, read_request);
+    net::Response response = co_await channel_.send(request, read_reply);
+    if (response.status != 200 || renewal.new_token.empty()) {
+        co_return std::move(response);
+    }
+    const SharedSession shared = co_await find(renewal.old_token);
+    const Session session = shared->copy().session;
+    // The old token is the client's word. If the reply names a session, it must be that token's.
+    const bool same = renewal.snowflake_id.empty() || renewal.snowflake_id == session.snowflake_id;
+    if (session.identified && same) {
+        ledger_.save_session(session);  // Restarts its retention.
+        link(renewal.new_token, shared);
+    }
+    co_return std::move(response);
+}
+
+Task<net::Response> Sessions::logout(net::Request& request) {
+    bool ended = false;
+    const Channel::Reader read_reply = [&](const std::string& text) {
+        ended = json::Document(text)["success"].is_true();
+    };
+    net::Response response = co_await channel_.send(request, read_reply);
+    if (ended) {
+        const std::string token = snowflake::token_of(request);
+        const SharedSession shared = co_await find(token);
+        identified_.erase(digest(token));
+        ledger_.end_session(shared->copy().session.id);
+    }
+    co_return std::move(response);
+}
+
+Task<SharedSession> Sessions::find(std::string token) {
+    const std::string hash = digest(token);
+    if (SharedSession known = identified_.find(hash)) {
+        co_return known;
+    }
+    SharedSession unknown = unknown_.find(hash);
+    if (unknown && Clock::now() < *unknown->lock()->met_at + recheck_unknown_after) {
+        co_return unknown;
+    }
+    const std::optional<Session> stored = co_await ledger_.session_by_token(hash);
+    if (stored) {
+        co_return identified_.find_or_put(hash, share(*stored, Clock::now()), bytes_of(*stored));
+    }
+    if (unknown) {
+        unknown->lock()->met_at = Clock::now();
+        co_return unknown;
+    }
+    Session session;
+    session.id = hash;
+    co_return unknown_.find_or_put(hash, share(session, Clock::now()), bytes_of(session));
+}
+
+void Sessions::update(const SharedSession& shared, const Session& before, const Session& after) {
+    if (!shared || before == after) {
+        return;
+    }
+    const auto open = shared->lock();
+    if (after.context != before.context) {
+        open->session.context = after.context;
+    }
+    if (after.parameters != before.parameters) {
+        open->session.parameters = after.parameters;
+    }
+    if (open->session.identified) {
+        ledger_.save_session(open->session);
+    }
+}
+
+void Sessions::link(const std::string& token, const SharedSession& shared) {
+    const std::string hash = digest(token);
+    const Session session = shared->copy().session;
+    identified_.put(hash, shared, bytes_of(session));
+    ledger_.link_token(hash, session.id);
+}
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,348 @@
+#include "proxy/gateway/statements.hpp"
+
+#include "proxy/base/digest.hpp"
+#include "proxy/snowflake/login.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using ledger::Action;
+using ledger::Decision;
+using snowflake::Answer;
+using snowflake::Api;
+using snowflake::Channel;
+using snowflake::Session;
+using State = snowflake::Reply::State;
+
+/// Snowflake may hold the statement itself for 45 s, and Python's driver tries again after 60 s.
+constexpr std::chrono::seconds compile_timeout{10};
+/// How long after a restart a request may be a retry without saying so.
+constexpr std::chrono::minutes inheritance{10};
+
+/// Every attempt, abort and replica arrives at this id, so the client's text runs once.
+std::string fallback_id(const std::string& request_id) {
+    return derived_uuid("firn fallback " + request_id);
+}
+
+void use_fallback_id(net::Request& request) {
+    request.replace_parameter("requestId", fallback_id(std::string(request.parameter("requestId"))));
+}
+
+bool may_fall_back(const Statement& statement) {
+    const auto progress = statement->lock();
+    return progress->decision.action == Action::rewritten && !progress->decision.compiled_first;
+}
+
+/// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
+bool was_cancelled_unsent(const Statement& statement) {
+    const auto progress = statement->lock();
+    return progress->decision.reason == reasons::cancelled.code;
+}
+
+Answer cancelled() {
+    return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
+}
+
+/// Returns the query id that the request names afterwards.
+std::string point_at_fallback(net::Request& http, const snowflake::Route& route, const Decision& decision) {
+    if (!decision.was_resent() || route.query_id != decision.rewrite_query_id || decision.query_id.empty()) {
+        return route.query_id;
+    }
+    replace_query_id(http, route, decision.query_id);
+    return decision.query_id;
+}
+
+/// Whether the client's text would still mean what it meant when it was submitted.
+bool in_same_context(const Caller& caller, const Decision& decision) {
+    if (!caller.shared) {
+        return true;  // The SQL API's context is in the request itself.
+    }
+    const snowflake::Context now = caller.shared->copy().session.context;
+    const snowflake::Context& then = decision.context;
+    return now.role == then.role && now.database == then.database && now.schema == then.schema;
+}
+
+}  // namespace
+
+Task<net::Response> Statements::submit(net::Request& http, Api api) {
+    Caller caller = co_await identify(http, api);
+    Submission submission{http, std::move(caller), snowflake::StatementRequest(http, api)};
+    co_await read(submission);
+
+    const Statement statement = co_await tracker_.open(submission);
+    if (const bool is_retry = statement->lock()->decided; !is_retry) {
+        Plan plan = co_await planner_.plan(submission);
+        if (plan.decision.compiled_first) {
+            std::optional<net::Response> refusal = co_await compile_first(submission, plan);
+            if (refusal) {
+                co_return std::move(*refusal);
+            }
+        }
+        recorder_.decided(statement, std::move(plan), api);
+    }
+    try {
+        Answer answer = co_await send(submission, statement);
+        co_return conclude(statement, std::move(answer), &http);
+    } catch (const net::Error&) {
+        recorder_.unanswered(statement, 0, {});
+        throw;
+    }
+}
+
+Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route& route) {
+    const std::shared_ptr<const Followed> followed = co_await tracker_.by_query(route.query_id);
+    if (!followed) {
+        co_return co_await channel_.relay(http);
+    }
+    const Statement& statement = followed->statement;
+    const Decision decision = statement->copy().decision;
+    const std::string polled = point_at_fallback(http, route, decision);
+    Caller caller = co_await identify(http, route.api);
+    if (decision.outcome == ledger::Outcome::succeeded || caller.session.id != decision.session) {
+        co_return co_await channel_.relay(http);
+    }
+    if (decision.outcome != ledger::Outcome::pending) {
+        caller.shared.reset();  // An old result reports an old context.
+    }
+    Answer answer = co_await ask(caller, http);
+
+    const bool is_rewrite = decision.action == Action::rewritten || polled == decision.rewrite_query_id;
+    if (answer.reply.state == State::did_not_compile && is_rewrite) {
+        if (followed->original && in_same_context(caller, decision)) {
+            net::Request original = snowflake::copy_of(*followed->original);
+            // The token may have been renewed since.
+            original.headers.set("Authorization", http.headers.get("Authorization"));
+            answer = co_await fall_back(caller, statement, std::move(original), answer.reply);
+        } else {
+            co_await own_up(statement, answer);
+        }
+    }
+    co_return conclude(statement, std::move(answer), nullptr);
+}
+
+Task<net::Response> Statements::abort(net::Request& http) {
+    std::string body;
+    std::string request_id;
+    std::string sql;
+    const Channel::Reader read_body = [&](std::string text) {
+        const json::Document document(text);
+        request_id = document["requestId"].string();
+        sql = document["sqlText"].string();
+        body = std::move(text);
+    };
+    co_await channel_.read_request(http, read_body);
+    const Caller caller = co_await identify(http, Api::driver);
+    const Statement statement = co_await tracker_.by_request(caller, request_id);
+    if (!statement) {
+        co_return co_await channel_.relay(http);
+    }
+    statement->lock()->aborted = true;
+    const Progress progress = statement->copy();
+    if (!progress.decided) {
+        // Snowflake has not got it, and now never will.
+        co_return snowflake::empty_success();
+    }
+    // The abort must name what Snowflake is running.
+    std::vector<json::Edit> edits;
+    if (progress.decision.was_resent()) {
+        edits.push_back({"requestId", json::quote(fallback_id(request_id))});
+    } else if (progress.decision.action == Action::rewritten && progress.analysis &&
+               progress.analysis->original == sql) {
+        edits.push_back({"sqlText", json::quote(progress.analysis->result.sql)});
+    } else {
+        co_return co_await channel_.relay(http);
+    }
+    net::Request mapped = co_await channel_.edited(http, body, edits);
+    co_return co_await channel_.relay(mapped);
+}
+
+Task<net::Response> Statements::relay_about_query(net::Request& http, const snowflake::Route& route) {
+    const std::shared_ptr<const Followed> followed = co_await tracker_.by_query(route.query_id);
+    if (followed) {
+        const Caller caller = co_await identify(http, route.api);
+        const auto progress = followed->statement->lock();
+        point_at_fallback(http, route, progress->decision);
+        const bool cancels = http.method == "POST" && caller.session.id == progress->decision.session;
+        progress->aborted = progress->aborted || cancels;
+    }
+    co_return co_await channel_.relay(http);
+}
+
+Task<Caller> Statements::identify(const net::Request& http, Api api) {
+    Caller caller;
+    caller.api = api;
+    if (api == Api::sql_api) {
+        caller.session = snowflake::sql_api_caller(http);
+        caller.session.parameters = sessions_.account_parameters();
+        co_return std::move(caller);
+    }
+    caller.shared = co_await sessions_.find(snowflake::token_of(http));
+    OpenSession open = caller.shared->copy();
+    caller.session = std::move(open.session);
+    caller.lately_inherited =
+        caller.session.identified && open.met_at && Clock::now() < *open.met_at + inheritance;
+    co_return std::move(caller);
+}
+
+Task<> Statements::read(Submission& submission) {
+    Caller& caller = submission.caller;
+    const Channel::Reader read_body = [&](std::string text) {
+        const Session before = caller.session;
+        submission.request.read_body(std::move(text), caller.session);
+        // Before it is sent: the session's next statement may not wait for this one's reply.
+        Session after = before;
+        after.parameters.before_statement(submission.request.sql);
+        sessions_.update(caller.shared, before, after);
+    };
+    co_await channel_.read_request(submission.http, read_body);
+}
+
+/// Keeps the plan's rewrite only if it compiles. Returns Snowflake's reply if it refused the session itself:
+/// the client then renews its token and submits the statement again.
+Task<std::optional<net::Response>> Statements::compile_first(Submission& submission, Plan& plan) {
+    Decision& decision = plan.decision;
+    Answer answer = co_await compile(submission, plan.analysis->result.sql);
+    if (answer.reply.session_refused) {
+        co_return std::move(answer.http);
+    }
+    if (answer.reply.state == State::did_not_compile) {
+        decision.action = Action::fell_back;
+        give_reason(decision, reasons::did_not_compile);
+        decision.rewrite_query_id = answer.reply.query_id;
+        decision.rewrite_error_code = answer.reply.code;
+    } else if (answer.reply.state != State::succeeded) {
+        decision.action = Action::forwarded;
+        give_reason(decision, reasons::compile_check_failed);
+    }
+    if (decision.action == Action::fell_back && decision.async) {
+        // firn may never see how an async statement ends, so it asks now whether the rewrite was to blame.
+        const Answer original = co_await compile(submission, submission.request.sql);
+        if (original.reply.state == State::succeeded) {
+            recorder_.quarantine(decision);
+        }
+    }
+    co_return std::nullopt;
+}
+
+Task<Answer> Statements::compile(Submission& submission, const std::string& sql) {
+    const std::vector<json::Edit> edits = submission.request.edits_to_compile(sql);
+    net::Request request = co_await channel_.edited(submission.http, submission.request.body, edits);
+    request.replace_parameter("requestId", random_uuid());
+    request.timeout = compile_timeout;
+    Session ignored;
+    try {
+        co_return co_await channel_.ask(request, Api::driver, ignored);
+    } catch (const net::Error&) {
+        co_return Answer();
+    }
+}
+
+/// Sends what was decided. Each attempt at one statement sends the same bytes.
+Task<Answer> Statements::send(Submission& submission, const Statement& statement) {
+    const Caller& caller = submission.caller;
+    const snowflake::StatementRequest& request = submission.request;
+    if (was_cancelled_unsent(statement)) {
+        co_return cancelled();
+    }
+    const std::shared_ptr<const Analysis> rewrite = co_await rewrite_to_send(submission, statement);
+    if (!rewrite) {
+        if (statement->lock()->decision.was_resent()) {
+            use_fallback_id(submission.http);
+        }
+        co_return co_await ask(caller, submission.http, request.sql);
+    }
+    const std::vector<json::Edit> edits = request.edits_to_send(rewrite->result.sql);
+    net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
+    Answer answer = co_await ask(caller, rewritten);
+    if (answer.reply.state != State::did_not_compile) {
+        co_return std::move(answer);
+    }
+    if (const bool only_attempt = statement->lock()->decision.compiled_first; only_attempt) {
+        co_await own_up(statement, answer);
+        co_return std::move(answer);
+    }
+    co_return co_await fall_back(caller, statement, snowflake::copy_of(submission.http), answer.reply);
+}
+
+/// Null if the client's own text is to be sent.
+Task<std::shared_ptr<const Analysis>> Statements::rewrite_to_send(const Submission& submission,
+                                                                  const Statement& statement) {
+    Decision restored;
+    {
+        const auto progress = statement->lock();
+        if (progress->decision.action != Action::rewritten) {
+            co_return nullptr;
+        }
+        if (progress->analysis) {
+            co_return progress->analysis;
+        }
+        restored = progress->decision;
+    }
+    std::shared_ptr<const Analysis> repeated = co_await planner_.repeat(submission, restored);
+    if (!repeated) {
+        const auto progress = statement->lock();
+        progress->decision.action = Action::forwarded;
+        give_reason(progress->decision, reasons::not_reproducible);
+    }
+    co_return repeated;
+}
+
+Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statement, net::Request original,
+                                   const snowflake::Reply& failure) {
+    recorder_.falling_back(statement, failure);
+    if (was_cancelled_unsent(statement)) {
+        Answer answer = cancelled();
+        answer.http.status = caller.api == Api::driver ? 200 : 422;
+        co_return std::move(answer);
+    }
+    use_fallback_id(original);
+    co_return co_await ask(caller, original);
+}
+
+/// Sends a statement or a poll, and learns from the reply what has changed in the session.
+Task<Answer> Statements::ask(const Caller& caller, net::Request& http, std::string_view sql) {
+    const Session before = caller.shared ? caller.shared->copy().session : Session();
+    Session after = before;
+    Answer answer = co_await channel_.ask(http, caller.api, after);
+    if (answer.reply.state == State::succeeded) {
+        after.parameters.after_statement(sql);
+    }
+    sessions_.update(caller.shared, before, after);
+    co_return std::move(answer);
+}
+
+/// For a rewrite's compile error when the client's text cannot be sent in its place.
+Task<> Statements::own_up(const Statement& statement, Answer& answer) {
+    Decision decision = statement->copy().decision;
+    if (decision.compiled_first && !answer.reply.cites_a_line) {
+        co_return;  // The text did compile, so this is about the account: a table that exists already, say.
+    }
+    decision.rewrite_query_id = answer.reply.query_id;
+    decision.rewrite_error_code = answer.reply.code;
+    recorder_.quarantine(decision);
+    co_await channel_.preface_message(
+        answer.http,
+        "firn sent a rewrite of this statement, to which the following error refers. "
+        "Run the statement again and it will be sent as written. ");
+}
+
+/// `submitted` is null after a poll.
+net::Response Statements::conclude(const Statement& statement, Answer answer, const net::Request* submitted) {
+    const auto via = submitted != nullptr ? Recorder::Via::submission : Recorder::Via::poll;
+    const bool async = statement->lock()->decision.async;
+    if (answer.scanner) {
+        answer.when_relayed(
+            [this, statement, via](const auto& reply) { recorder_.finished(statement, reply, via); });
+    } else if (answer.reply.state == State::no_verdict) {
+        recorder_.unanswered(statement, answer.http.status, answer.reply);
+    } else if (answer.reply.state != State::running || (async && submitted != nullptr)) {
+        recorder_.finished(statement, answer.reply, via);
+    } else if (submitted != nullptr && may_fall_back(statement)) {
+        recorder_.running(statement, answer.reply, snowflake::copy_of(*submitted));
+    } else {
+        recorder_.running(statement, answer.reply, std::nullopt);
+    }
+    return std::move(answer.http);
+}
+
+}  // namespace firn::proxy::gateway

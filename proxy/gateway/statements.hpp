@@ -1,0 +1,45 @@
+// The life of a statement: its submission, the polls for its result, and its cancellation.
+#pragma once
+
+#include "proxy/gateway/planner.hpp"
+#include "proxy/gateway/recorder.hpp"
+
+namespace firn::proxy::gateway {
+
+class Statements {
+public:
+    Statements(snowflake::Channel& channel, Sessions& sessions, Planner& planner, Tracker& tracker,
+               Recorder& recorder)
+        : channel_(channel), sessions_(sessions), planner_(planner), tracker_(tracker), recorder_(recorder) {}
+
+    Task<net::Response> submit(net::Request& http, snowflake::Api api);
+    Task<net::Response> poll(net::Request& http, const snowflake::Route& route);
+    Task<net::Response> abort(net::Request& http);
+    /// Relays a call that names a query, pointed at the client's text if that was sent in its rewrite's
+    /// place.
+    Task<net::Response> relay_about_query(net::Request& http, const snowflake::Route& route);
+
+private:
+    using Answer = snowflake::Answer;
+
+    Task<Caller> identify(const net::Request& http, snowflake::Api api);
+    Task<> read(Submission& submission);
+    Task<std::optional<net::Response>> compile_first(Submission& submission, Plan& plan);
+    Task<Answer> compile(Submission& submission, const std::string& sql);
+    Task<Answer> send(Submission& submission, const Statement& statement);
+    Task<std::shared_ptr<const Analysis>> rewrite_to_send(const Submission& submission,
+                                                          const Statement& statement);
+    Task<Answer> fall_back(const Caller& caller, const Statement& statement, net::Request original,
+                           const snowflake::Reply& failure);
+    Task<Answer> ask(const Caller& caller, net::Request& http, std::string_view sql = {});
+    Task<> own_up(const Statement& statement, Answer& answer);
+    net::Response conclude(const Statement& statement, Answer answer, const net::Request* submitted);
+
+    snowflake::Channel& channel_;
+    Sessions& sessions_;
+    Planner& planner_;
+    Tracker& tracker_;
+    Recorder& recorder_;
+};
+
+}  // namespace firn::proxy::gateway

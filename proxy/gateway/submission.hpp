@@ -1,0 +1,48 @@
+// The two views of a statement: one request that carries it, and its progress over all such requests.
+#pragma once
+
+#include "proxy/gateway/analyzer.hpp"
+#include "proxy/gateway/sessions.hpp"
+#include "proxy/snowflake/statement_request.hpp"
+
+namespace firn::proxy::gateway {
+
+/// Who makes a call.
+struct Caller {
+    snowflake::Api api = snowflake::Api::driver;
+    SharedSession shared;  ///< Null for the SQL API, which has no sessions.
+    /// As this call sees it, with the parameters that it sets for itself.
+    snowflake::Session session;
+    /// Another process was serving the session not long ago, and may have seen this request.
+    bool lately_inherited = false;
+};
+
+/// One attempt by the client to run a statement.
+struct Submission {
+    net::Request& http;
+    Caller caller;
+    snowflake::StatementRequest request;
+    std::int64_t received_at = unix_millis();
+};
+
+/// What to do with a statement.
+struct Plan {
+    ledger::Decision decision;
+    std::shared_ptr<const Analysis> analysis;
+};
+
+/// Shared by a statement's attempts, polls and aborts, which can arrive on any thread.
+struct Progress {
+    ledger::Decision decision;
+    /// Kept only while it may be needed: to send the rewrite again, or to log the text.
+    std::shared_ptr<const Analysis> analysis;
+    /// Nothing goes out under the client's request id before this, and only the decided text after.
+    bool decided = false;
+    bool aborted = false;
+    /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
+    std::optional<std::size_t> text_hash;
+    Deadline last_heard_of = Clock::now();
+};
+using Statement = std::shared_ptr<Guarded<Progress>>;
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,147 @@
+#include "proxy/gateway/tracker.hpp"
+
+#include "proxy/base/digest.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+/// A Progress, and an allowance for its strings.
+constexpr std::size_t progress_bytes = sizeof(Guarded<Progress>) + kib;
+
+std::size_t bytes_of(const Progress& progress) {
+    return progress_bytes + (progress.analysis ? progress.analysis->bytes() : 0);
+}
+
+std::string key_of(const Caller& caller, const std::string& request_id) {
+    return digest(caller.session.id + " " + request_id);
+}
+
+/// Node's driver fetches an old result by sending other text under the old request id.
+bool is_same_statement(const Progress& progress, const std::string& sql, std::size_t text_hash) {
+    if (progress.decision.was_resent()) {
+        return true;  // Whatever the text, the result is under the derived id.
+    }
+    return progress.analysis ? progress.analysis->original == sql
+                             : progress.text_hash.value_or(text_hash) == text_hash;
+}
+
+}  // namespace
+
+Task<Statement> Tracker::open(const Submission& submission) {
+    const snowflake::StatementRequest& request = submission.request;
+    const std::string key =
+        key_of(submission.caller, request.request_id.empty() ? random_uuid() : request.request_id);
+    // A first attempt, which nearly every request is, must not wait for the ledger.
+    if ((request.says_it_is_a_retry || submission.caller.lately_inherited) && !request.request_id.empty()) {
+        co_await by_request(submission.caller, request.request_id);
+    }
+    const std::size_t text_hash = std::hash<std::string>()(request.sql);
+    const auto fresh = std::make_shared<Guarded<Progress>>();
+    {
+        const auto progress = fresh->lock();
+        progress->decision.key = key;
+        progress->text_hash = text_hash;
+    }
+    Statement found = by_request_.find_or_put(key, fresh, progress_bytes);
+    if (const bool same = is_same_statement(*found->lock(), request.sql, text_hash); same) {
+        co_return found;
+    }
+    by_request_.put(key, fresh, progress_bytes);
+    co_return fresh;
+}
+
+bool Tracker::decide(const Statement& statement, Plan plan) {
+    const auto progress = statement->lock();
+    if (progress->decided) {
+        return false;
+    }
+    if (progress->aborted) {
+        plan.decision.action = ledger::Action::forwarded;
+        give_reason(plan.decision, reasons::cancelled);
+    }
+    plan.decision.key = std::move(progress->decision.key);
+    progress->decision = std::move(plan.decision);
+    progress->analysis = std::move(plan.analysis);
+    progress->decided = true;
+    if (progress->analysis) {
+        by_request_.put(progress->decision.key, statement, bytes_of(*progress));
+    }
+    return true;
+}
+
+Task<Statement> Tracker::by_request(const Caller& caller, std::string request_id) {
+    const std::string key = key_of(caller, request_id);
+    if (Statement found = by_request_.find(key)) {
+        co_return found;
+    }
+    std::optional<ledger::Decision> stored = co_await ledger_.decision_by_key(key);
+    if (!stored) {
+        co_return nullptr;
+    }
+    if (caller.api == snowflake::Api::sql_api) {
+        stored->context = caller.session.context;  // It was not stored before Snowflake had accepted it.
+    }
+    co_return restore(std::move(*stored));
+}
+
+Task<std::shared_ptr<const Followed>> Tracker::by_query(std::string query_id) {
+    if (auto followed = by_query_.find(query_id)) {
+        co_return followed;
+    }
+    std::optional<ledger::Decision> stored = co_await ledger_.decision_by_query_id(query_id);
+    if (!stored) {
+        co_return nullptr;
+    }
+    auto followed = std::make_shared<Followed>();
+    followed->query_id = query_id;
+    followed->statement = restore(std::move(*stored));
+    const auto progress = followed->statement->lock();
+    // Its request id may have been used again since, for another statement.
+    const bool same =
+        progress->decision.query_id == query_id || progress->decision.rewrite_query_id == query_id;
+    co_return same ? followed : nullptr;
+}
+
+Statement Tracker::restore(ledger::Decision decision) {
+    std::string key = decision.key;
+    Progress progress;
+    progress.decision = std::move(decision);
+    progress.decided = true;
+    return by_request_.find_or_put(std::move(key), std::make_shared<Guarded<Progress>>(std::move(progress)),
+                                   progress_bytes);
+}
+
+void Tracker::follow(const std::string& query_id, const Statement& statement,
+                     std::optional<net::Request> original) {
+    std::size_t bytes = bytes_of(*statement->lock());
+    if (original) {
+        bytes += original->target.size() + original->body.bytes.size();
+        for (const net::Headers::Field& field : original->headers.fields()) {
+            bytes += sizeof(field) + field.name.size() + field.value.size();
+        }
+    }
+    by_query_.find_or_put(
+        query_id, std::make_shared<Followed>(Followed{query_id, statement, std::move(original)}), bytes);
+}
+
+void Tracker::stop_following(const ledger::Decision& decision, const Statement& statement) {
+    by_query_.erase(decision.query_id);
+    if (decision.was_resent() && by_query_.find(decision.rewrite_query_id)) {
+        // The client knows the rewrite's query id, and may use it again.
+        by_query_.erase(decision.rewrite_query_id);
+        follow(decision.rewrite_query_id, statement, std::nullopt);
+    }
+}
+
+std::vector<Statement> Tracker::take_abandoned(Deadline since) {
+    std::vector<Statement> abandoned;
+    for (const auto& followed : by_query_.values()) {
+        if (followed->statement->lock()->last_heard_of < since) {
+            by_query_.erase(followed->query_id);
+            abandoned.push_back(followed->statement);
+        }
+    }
+    return abandoned;
+}
+
+}  // namespace firn::proxy::gateway

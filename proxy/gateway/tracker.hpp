@@ -1,0 +1,45 @@
+// Finds a statement again: by request id for a retry or an abort, and by query id for a poll.
+// What memory has lost, or another process decided, comes from the ledger.
+#pragma once
+
+#include "proxy/gateway/submission.hpp"
+
+namespace firn::proxy::gateway {
+
+/// A statement whose query id the client knows.
+struct Followed {
+    std::string query_id;
+    Statement statement;
+    /// The client's request, held while its rewrite may yet fail to compile. Lost in a restart.
+    std::optional<net::Request> original;
+};
+
+class Tracker {
+public:
+    explicit Tracker(ledger::Ledger& ledger) : ledger_(ledger) {}
+
+    /// The statement that `submission` is a retry of, or else a new one.
+    Task<Statement> open(const Submission& submission);
+    /// Makes `plan` the statement's, unless another attempt was first. Returns whether it did.
+    bool decide(const Statement& statement, Plan plan);
+    /// Null if there is none.
+    Task<Statement> by_request(const Caller& caller, std::string request_id);
+    Task<std::shared_ptr<const Followed>> by_query(std::string query_id);
+
+    void follow(const std::string& query_id, const Statement& statement,
+                std::optional<net::Request> original);
+    void stop_following(const ledger::Decision& decision, const Statement& statement);
+    /// Stops following, and returns, the statements that nobody has asked about since `since`.
+    std::vector<Statement> take_abandoned(Deadline since);
+
+    std::size_t bytes() const { return by_request_.bytes() + by_query_.bytes(); }
+
+private:
+    Statement restore(ledger::Decision decision);
+
+    ledger::Ledger& ledger_;
+    LruCache<Guarded<Progress>> by_request_{32 * mib};
+    LruCache<const Followed> by_query_{128 * mib};
+};
+
+}  // namespace firn::proxy::gateway

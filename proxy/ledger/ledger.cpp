@@ -1,0 +1,190 @@
+#include "proxy/ledger/ledger.hpp"
+
+namespace firn::proxy::ledger {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_waiting_records = 20'000;
+constexpr std::size_t max_quarantined = 100'000;
+/// A lone change is written at once. Under load, this pause gathers many into one transaction.
+constexpr Duration pause_between_writes = 20ms;
+constexpr Duration pause_after_failure = 1s;
+constexpr Duration maintenance_interval = 1min;
+
+}  // namespace
+
+Ledger::Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSettings settings, Log& log,
+               Counters& counters)
+    : open_(std::move(open)),
+      settings_(settings),
+      log_(log),
+      counters_(counters),
+      readers_(std::move(readers)) {
+    // Before the first statement, so that a restart does not let a quarantined rewrite through.
+    with_store(writer_store_, [this](Store& store) { maintain(store); });
+    writer_ = std::thread([this] { write_until_stopped(); });
+}
+
+Ledger::~Ledger() {
+    {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+    }
+    wake_.notify_one();
+    writer_.join();
+}
+
+template <typename Change>
+void Ledger::enqueue(Change change) {
+    const std::lock_guard lock(mutex_);
+    if (waiting_.size() >= max_waiting_records) {
+        ++counters_.ledger_dropped;
+        return;
+    }
+    if (waiting_.size() == 0) {
+        wake_.notify_one();
+    }
+    change(waiting_);
+}
+
+void Ledger::save_session(const snowflake::Session& session) {
+    enqueue([&](Batch& batch) { batch.sessions[session.id] = session; });
+}
+
+void Ledger::link_token(const std::string& token_hash, const std::string& session_id) {
+    enqueue([&](Batch& batch) { batch.tokens[token_hash] = session_id; });
+}
+
+void Ledger::end_session(const std::string& session_id) {
+    enqueue([&](Batch& batch) { batch.sessions[session_id].reset(); });
+}
+
+void Ledger::save_decision(Decision decision) {
+    enqueue([&](Batch& batch) {
+        Decision& slot = batch.decisions[decision.key];
+        slot = std::move(decision);
+    });
+}
+
+void Ledger::add_to_totals(const Decision& decision) {
+    const std::int64_t day = decision.started_at / Duration(24h).count();
+    enqueue([&](Batch& batch) { batch.totals[{day, decision.team, decision.shape}].add(decision); });
+}
+
+bool Ledger::quarantine(const Decision& decision) {
+    const Quarantined entry{decision.rewrite_key(), decision.team, decision.shape,
+                            decision.rewrite_error_code, unix_millis()};
+    {
+        const auto known = quarantine_.lock();
+        if (known->size() >= max_quarantined || !known->emplace(entry.rewrite_key, entry.since).second) {
+            return false;
+        }
+    }
+    enqueue([&](Batch& batch) { batch.quarantined.push_back(entry); });
+    return true;
+}
+
+bool Ledger::is_quarantined(const Decision& decision) {
+    const std::string key = decision.rewrite_key();
+    return quarantine_.lock()->contains(key);
+}
+
+template <typename Record>
+Task<std::optional<Record>> Ledger::read(std::optional<Record> (Store::*find)(const std::string&),
+                                         std::string key) {
+    if (Clock::now() < skip_reads_until_.load()) {
+        co_return std::nullopt;
+    }
+    const Deadline deadline = Clock::now() + settings_.read_timeout;
+    const auto found = std::make_shared<std::optional<Record>>();
+    const std::function<void()> job = [this, find, key, found, deadline] {
+        if (Clock::now() < deadline) {
+            with_store(*reader_store_.lock(), [&](Store& store) { *found = (store.*find)(key); });
+        }
+    };
+    const bool done = co_await readers_->run(job, deadline);
+    if (!done) {
+        // One slow read must not become a wait for every statement.
+        skip_reads_until_ = Clock::now() + 5s;
+        ++counters_.ledger_errors;
+        log_.event(Level::warning, "ledger_slow", json::Object());
+        co_return std::nullopt;
+    }
+    co_return std::move(*found);
+}
+
+Task<std::optional<snowflake::Session>> Ledger::session_by_token(std::string token_hash) {
+    return read(&Store::session_by_token, std::move(token_hash));
+}
+
+Task<std::optional<Decision>> Ledger::decision_by_key(std::string key) {
+    return read(&Store::decision_by_key, std::move(key));
+}
+
+Task<std::optional<Decision>> Ledger::decision_by_query_id(std::string query_id) {
+    return read(&Store::decision_by_query_id, std::move(query_id));
+}
+
+bool Ledger::with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use) {
+    try {
+        if (!store) {
+            store = open_();
+        }
+        use(*store);
+        return true;
+    } catch (const std::exception& error) {
+        store.reset();
+        ++counters_.ledger_errors;
+        if (Clock::now() >= next_complaint_.load()) {
+            next_complaint_ = Clock::now() + 1min;
+            log_.event(Level::error, "ledger_failed", json::Object().string("cause", error.what()));
+        }
+        return false;
+    }
+}
+
+void Ledger::write_until_stopped() {
+    Batch batch;  // One that failed stays here and is tried again, so that changes keep their order.
+    std::unique_lock lock(mutex_);
+    while (true) {
+        if (batch.size() == 0) {
+            wake_.wait_until(lock, next_maintenance_, [this] { return stopping_ || waiting_.size() > 0; });
+            std::swap(batch, waiting_);
+        }
+        const bool last_chance = stopping_;
+        lock.unlock();
+        const bool worked = with_store(writer_store_, [&](Store& store) {
+            if (batch.size() > 0) {
+                store.write(batch, unix_millis());
+                batch = Batch();
+            }
+            if (Clock::now() >= next_maintenance_) {
+                maintain(store);
+            }
+        });
+        lock.lock();
+        if (last_chance && (!worked || waiting_.size() == 0)) {
+            return;
+        }
+        wake_.wait_for(lock, worked ? pause_between_writes : pause_after_failure,
+                       [this] { return stopping_; });
+    }
+}
+
+/// Applies retention, and learns what other processes have quarantined.
+void Ledger::maintain(Store& store) {
+    const std::int64_t keep_since = unix_millis() - Duration(settings_.retention).count();
+    const std::vector<Quarantined> stored = store.quarantined(max_quarantined);
+    {
+        const auto known = quarantine_.lock();
+        for (const Quarantined& entry : stored) {
+            known->insert_or_assign(entry.rewrite_key, entry.since);
+        }
+        std::erase_if(*known, [&](const auto& entry) { return entry.second < keep_since; });
+    }
+    const bool more = store.prune({keep_since, settings_.max_decisions});
+    next_maintenance_ = Clock::now() + (more ? Duration(0) : maintenance_interval);
+}
+
+}  // namespace firn::proxy::ledger

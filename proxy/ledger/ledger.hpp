@@ -1,0 +1,81 @@
+// The ledger as the request path sees it: writes return at once, and reads wait a bounded time.
+// A store that is slow, full or absent costs records, never a statement.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <thread>
+
+#include "proxy/base/counters.hpp"
+#include "proxy/base/guarded.hpp"
+#include "proxy/base/log.hpp"
+#include "proxy/ledger/store.hpp"
+#include "proxy/net/workers.hpp"
+
+namespace firn::proxy::ledger {
+
+struct LedgerSettings {
+    std::chrono::days retention{30};
+    std::int64_t max_decisions = 2'000'000;
+    Duration read_timeout{500};
+};
+
+class Ledger {
+public:
+    /// Called again after any failure, so a store that comes back is used again.
+    using Opener = std::function<std::unique_ptr<Store>()>;
+
+    Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSettings settings, Log& log,
+           Counters& counters);
+    /// Writes what is waiting.
+    ~Ledger();
+
+    void save_session(const snowflake::Session& session);
+    void link_token(const std::string& token_hash, const std::string& session_id);
+    void end_session(const std::string& session_id);
+    void save_decision(Decision decision);
+    void add_to_totals(const Decision& decision);
+
+    /// Takes effect at once. Returns false if it was in quarantine already.
+    bool quarantine(const Decision& decision);
+    bool is_quarantined(const Decision& decision);
+
+    /// Each is unset also if the store does not answer in time.
+    Task<std::optional<snowflake::Session>> session_by_token(std::string token_hash);
+    Task<std::optional<Decision>> decision_by_key(std::string key);
+    Task<std::optional<Decision>> decision_by_query_id(std::string query_id);
+
+private:
+    template <typename Change>
+    void enqueue(Change change);
+    template <typename Record>
+    Task<std::optional<Record>> read(std::optional<Record> (Store::*find)(const std::string&),
+                                     std::string key);
+
+    void write_until_stopped();
+    bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
+    void maintain(Store& store);
+
+    const Opener open_;
+    const LedgerSettings settings_;
+    Log& log_;
+    Counters& counters_;
+    /// From a rewrite's key to when it was quarantined.
+    Guarded<std::unordered_map<std::string, std::int64_t>> quarantine_;
+    std::atomic<Deadline> next_complaint_{};
+    std::atomic<Deadline> skip_reads_until_{};
+
+    std::mutex mutex_;
+    std::condition_variable wake_;
+    Batch waiting_;
+    bool stopping_ = false;
+
+    std::unique_ptr<Store> writer_store_;
+    Deadline next_maintenance_;
+    Guarded<std::unique_ptr<Store>> reader_store_;
+    std::thread writer_;
+    std::unique_ptr<net::Workers> readers_;  ///< Last, so that its jobs end before what they use.
+};
+
+}  // namespace firn::proxy::ledger

@@ -1,0 +1,107 @@
+// What the ledger keeps. No record holds SQL text, a literal, a bind value or a token.
+#pragma once
+
+#include <firn/rewriter.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proxy/base/json_writer.hpp"
+#include "proxy/snowflake/session.hpp"
+
+namespace firn::proxy::ledger {
+
+enum class Action {
+    forwarded,
+    rewritten,
+    fell_back,  ///< The rewrite did not compile, so the client's text was sent.
+};
+
+enum class Outcome {
+    pending,   ///< Sent, and neither finished nor failed as far as firn has seen.
+    detached,  ///< Accepted to run asynchronously. The client learns its end by other calls.
+    succeeded,
+    failed,
+    unknown,  ///< The reply could not be read, or the client stopped polling.
+};
+
+std::string_view to_string(Action action);
+std::string_view to_string(Outcome outcome);
+
+/// With the client's text and the session's database and schema, enough to arrive at a rewrite again.
+struct Recipe {
+    std::vector<std::string> rules;
+    std::vector<std::string> switches;
+    bool uses_catalog = false;
+};
+
+/// What firn did with one statement, and why. docs/proxy.md describes the fields that are logged.
+struct Decision {
+    std::string key;  ///< From the session and the request id, so that a retry has the same one.
+    std::string session;
+    std::int64_t started_at = 0;
+    std::int64_t elapsed_ms = 0;
+    std::string request_id;
+    std::string query_id;
+    std::string client_address;
+    snowflake::Context context;
+
+    std::string team;
+    std::string mode;
+    std::string kind;
+    Action action = Action::forwarded;
+    std::string reason;       ///< A stable code.
+    std::string explanation;  ///< The same in plain words.
+    Recipe recipe;
+    std::vector<std::string> rules;           ///< Those that made the rewrite, whether or not it was sent.
+    std::vector<std::string> observed_rules;  ///< Those that would add to it if the policy enforced them too.
+    std::shared_ptr<const std::vector<Note>> notes;
+    std::string fingerprint_before;
+    std::string fingerprint_after;
+    std::string shape;
+    std::string shape_after;
+
+    bool async = false;
+    bool compiled_first = false;   ///< Then only one text is ever sent, under the client's request id.
+    std::string rewrite_query_id;  ///< Of a rewrite that did not compile.
+    std::string rewrite_error_code;
+    Outcome outcome = Outcome::pending;
+    std::string error_code;
+
+    /// Whether the client's text runs under a request id derived from its own.
+    bool was_resent() const { return action == Action::fell_back && !compiled_first; }
+    /// Names this rewrite of this shape, for this team, database and schema.
+    std::string rewrite_key() const;
+};
+
+/// A rewrite that did not compile where the client's text did.
+struct Quarantined {
+    std::string rewrite_key;
+    std::string team;
+    std::string shape;
+    std::string error_code;
+    std::int64_t since = 0;
+};
+
+struct Totals {
+    std::int64_t statements = 0;
+    std::int64_t rewritten = 0;
+    std::int64_t would_rewrite = 0;
+    std::int64_t fell_back = 0;
+    std::int64_t failed = 0;
+    std::int64_t elapsed_ms = 0;
+
+    void add(const Decision& decision);
+};
+
+json::Object log_fields(const Decision& decision);
+
+/// The stored forms are JSON objects: a reader ignores members that it does not know, and defaults missing
+/// ones.
+std::string to_json(const Decision& decision);
+std::string to_json(const snowflake::Session& session);
+std::optional<Decision> decision_from_json(const std::string& text);
+std::optional<snowflake::Session> session_from_json(const std::string& text);
+
+}  // namespace firn::proxy::ledger

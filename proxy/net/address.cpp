@@ -1,0 +1,170 @@
+#include "proxy/net/address.hpp"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
+#include <charconv>
+#include <stdexcept>
+
+namespace firn::proxy::net {
+namespace {
+
+namespace urls = boost::urls;
+
+constexpr std::array<unsigned char, 12> ipv4_prefix = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+
+bool is_ipv4(const IpAddress& address) {
+    return std::equal(ipv4_prefix.begin(), ipv4_prefix.end(), address.bytes.begin());
+}
+
+std::optional<int> number_up_to(std::string_view text, int most) {
+    int number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc() || end != text.end() || number < 0 || number > most) {
+        return std::nullopt;
+    }
+    return number;
+}
+
+std::string lower(std::string text) {
+    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+    return text;
+}
+
+std::string bracketed(const std::string& host) {
+    return host.find(':') == std::string::npos ? host : "[" + host + "]";
+}
+
+std::optional<Origin> origin_of(const urls::url_view_base& url) {
+    const bool tls = url.scheme_id() == urls::scheme::https;
+    const bool known_scheme = tls || url.scheme_id() == urls::scheme::http;
+    const std::optional<int> port = url.has_port() ? number_up_to(url.port(), 65535) : (tls ? 443 : 80);
+    if (!known_scheme || !port || url.encoded_host().empty() || url.has_userinfo()) {
+        return std::nullopt;
+    }
+    return Origin{{lower(url.host_address()), static_cast<std::uint16_t>(*port)}, tls};
+}
+
+}  // namespace
+
+std::optional<IpAddress> IpAddress::from_text(const std::string& text) {
+    const std::string ipv6 = text.find(':') == std::string::npos ? "::ffff:" + text : text;
+    IpAddress address;
+    const bool complete = text.find_first_of(":.") != std::string::npos;
+    if (!complete || inet_pton(AF_INET6, ipv6.c_str(), address.bytes.data()) != 1) {
+        return std::nullopt;
+    }
+    return address;
+}
+
+IpAddress IpAddress::from_bytes(std::string_view bytes) {
+    IpAddress address;
+    std::ranges::copy(ipv4_prefix, address.bytes.begin());
+    std::ranges::copy(bytes, address.bytes.end() - bytes.size());
+    return address;
+}
+
+std::string IpAddress::text() const {
+    std::array<char, INET6_ADDRSTRLEN> text{};
+    if (is_ipv4(*this)) {
+        return inet_ntop(AF_INET, &bytes[ipv4_prefix.size()], text.data(), text.size());
+    }
+    return inet_ntop(AF_INET6, bytes.data(), text.data(), text.size());
+}
+
+bool IpAddress::is_loopback() const {
+    static const std::vector<Network> loopback = {Network::parse("127.0.0.0/8"), Network::parse("::1")};
+    return any_contains(loopback, *this);
+}
+
+Network Network::parse(const std::string& text) {
+    const std::size_t slash = text.find('/');
+    const std::optional<IpAddress> base = IpAddress::from_text(text.substr(0, slash));
+    const int width = text.find(':') == std::string::npos ? 32 : 128;
+    const std::optional<int> bits =
+        slash == std::string::npos ? width : number_up_to(text.substr(slash + 1), width);
+    if (!base || !bits) {
+        throw std::invalid_argument("'" + text + "' is not an address or a network such as 10.0.0.0/8");
+    }
+    return {*base, 128 - width + *bits};
+}
+
+bool Network::contains(const IpAddress& address) const {
+    for (std::size_t i = 0; i < address.bytes.size(); ++i) {
+        const int bits = std::clamp(prefix_bits - 8 * static_cast<int>(i), 0, 8);
+        if ((address.bytes[i] ^ base.bytes[i]) >> (8 - bits) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool any_contains(const std::vector<Network>& networks, const IpAddress& address) {
+    return std::ranges::any_of(networks, [&](const Network& network) { return network.contains(address); });
+}
+
+HostPort HostPort::parse(const std::string& text) {
+    const std::size_t colon = text.rfind(':');
+    const std::optional<int> port =
+        number_up_to(colon == std::string::npos ? text : text.substr(colon + 1), 65535);
+    if (!port) {
+        throw std::invalid_argument("'" + text + "' is not HOST:PORT");
+    }
+    std::string host = colon == std::string::npos ? "" : text.substr(0, colon);
+    if (host.starts_with('[') && host.ends_with(']')) {
+        host = host.substr(1, host.size() - 2);
+    }
+    return {host.empty() ? "127.0.0.1" : lower(host), static_cast<std::uint16_t>(*port)};
+}
+
+std::string HostPort::text() const {
+    return bracketed(host) + ":" + std::to_string(port);
+}
+
+bool HostPort::is_loopback() const {
+    const std::optional<IpAddress> address = IpAddress::from_text(host);
+    return address ? address->is_loopback() : host == "localhost";
+}
+
+Origin Origin::parse(const std::string& text) {
+    const std::string full = text.find("://") == std::string::npos ? "https://" + text : text;
+    const auto url = urls::parse_uri(full);
+    const std::optional<Origin> origin = url ? origin_of(*url) : std::nullopt;
+    if (!origin || url->encoded_path().size() > 1 || url->has_query()) {
+        throw std::invalid_argument(
+            "expected https://HOST or https://HOST:PORT, with no user, path or query");
+    }
+    if (!origin->tls && !origin->address.is_loopback()) {
+        throw std::invalid_argument("'" + text + "' would send passwords in the clear: use https");
+    }
+    return *origin;
+}
+
+std::string Origin::host_header() const {
+    return address.port == (tls ? 443 : 80) ? bracketed(address.host) : address.text();
+}
+
+std::optional<Location> resolve(const Location& base, std::string_view reference) {
+    // Without the query, which clients do not always encode as a URL must be.
+    const std::string from = (base.origin.tls ? "https://" : "http://") + base.origin.host_header() +
+                             base.target.substr(0, base.target.find('?'));
+    const auto base_url = urls::parse_uri(from);
+    const auto relative = urls::parse_uri_reference(reference);
+    urls::url url;
+    if (reference.empty() || !base_url || !relative || !urls::resolve(*base_url, *relative, url)) {
+        return std::nullopt;
+    }
+    const std::optional<Origin> origin = origin_of(url);
+    if (!origin) {
+        return std::nullopt;
+    }
+    std::string target = url.encoded_path().empty() ? "/" : std::string(url.encoded_path());
+    if (url.has_query()) {
+        target += "?" + std::string(url.encoded_query());
+    }
+    return Location{*origin, target};
+}
+
+}  // namespace firn::proxy::net

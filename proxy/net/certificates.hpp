@@ -1,0 +1,19 @@
+// A private CA and a server certificate signed by it, for development and trials.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace firn::proxy::net {
+
+/// Each as PEM. The CA's own key is thrown away, so trusting the CA trusts this one server and no other.
+struct IssuedCertificates {
+    std::string ca;
+    std::string server;
+    std::string server_key;
+};
+
+/// `hosts` are DNS names or IP addresses. Throws std::invalid_argument for anything else.
+IssuedCertificates issue_certificates(const std::vector<std::string>& hosts, int days);
+
+}  // namespace firn::proxy::net

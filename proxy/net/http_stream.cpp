@@ -1,0 +1,304 @@
+#include "proxy/net/http_stream.hpp"
+
+#include <boost/beast/http/basic_parser.hpp>
+#include <charconv>
+#include <limits>
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::net {
+namespace {
+
+namespace http = boost::beast::http;
+using boost::beast::error_code;
+using BeastText = boost::beast::string_view;
+
+/// A body up to this size goes out in one write with its head.
+constexpr std::size_t small_body = 32 * kib;
+
+bool is_hop_by_hop(http::field name) {
+    using enum http::field;
+    static constexpr std::array names = {connection,          content_length,   host, keep_alive,
+                                         proxy_authorization, proxy_connection, te,   trailer,
+                                         transfer_encoding,   upgrade};
+    return contains(names, name);
+}
+
+void append_header(std::string& head, std::string_view name, std::string_view value) {
+    head.append(name).append(": ").append(value).append("\r\n");
+}
+
+void append_headers(std::string& head, const Headers& headers) {
+    for (const Headers::Field& field : headers.fields()) {
+        append_header(head, field.name, field.value);
+    }
+}
+
+std::optional<std::uint64_t> known_length(const Body& body) {
+    return body.is_whole() ? body.bytes.size() : body.length;
+}
+
+std::string as_chunk(std::string_view piece) {
+    std::array<char, 16> size{};
+    std::string chunk(size.data(), std::to_chars(size.begin(), size.end(), piece.size(), 16).ptr);
+    return chunk.append("\r\n").append(piece).append("\r\n");
+}
+
+}  // namespace
+
+/// The message being read, whichever way it travels.
+struct HttpStream::Message {
+    virtual ~Message() = default;
+    /// Returns how many bytes it used. Throws Error.
+    virtual std::size_t parse(std::string_view bytes) = 0;
+    virtual void parse_end_of_stream() = 0;
+
+    std::string method;
+    std::string target;
+    int status = 0;
+    std::string reason;
+    int version = 11;
+    Headers headers;
+    std::optional<std::uint64_t> length;
+    std::string body;  ///< Parsed and not yet taken.
+    bool keep_alive = false;
+    bool head_done = false;
+    bool done = false;
+};
+
+template <bool IsRequest>
+class HttpStream::Parser final : public Message, private http::basic_parser<IsRequest> {
+public:
+    explicit Parser(bool has_no_body) {
+        this->header_limit(max_header_bytes);
+        this->body_limit(std::numeric_limits<std::uint64_t>::max());
+        this->eager(true);
+        this->skip(has_no_body);
+    }
+
+    std::size_t parse(std::string_view bytes) override {
+        error_code error;
+        const std::size_t used = this->put(boost::asio::buffer(bytes.data(), bytes.size()), error);
+        if (error == http::error::header_limit) {
+            throw Error(Error::Kind::too_large, "the headers are too large");
+        }
+        if (error && error != http::error::need_more) {
+            throw Error(Error::Kind::malformed, "malformed HTTP: " + error.message());
+        }
+        return used;
+    }
+
+    void parse_end_of_stream() override {
+        error_code error;
+        this->put_eof(error);
+        if (error || !done) {
+            throw Error(Error::Kind::broken, "the connection closed in the middle of a message");
+        }
+    }
+
+private:
+    void on_request_impl(http::verb, BeastText verb, BeastText path, int number, error_code&) override {
+        method = verb;
+        target = path;
+        version = number;
+    }
+
+    void on_response_impl(int code, BeastText phrase, int number, error_code&) override {
+        status = code;
+        reason = phrase;
+        version = number;
+    }
+
+    void on_field_impl(http::field field, BeastText name, BeastText value, error_code& error) override {
+        if (head_done) {
+            return;  // A trailer must not turn into a header.
+        }
+        if (field == http::field::transfer_encoding) {
+            // Beast ignores a coding that it does not know, and would take the body for the next request.
+            if (!equals_ignoring_case(value, "chunked") || version < 11) {
+                error = http::error::bad_transfer_encoding;
+            }
+        } else if (field == http::field::connection) {
+            connection_options_.append(value.data(), value.size()).append(",");
+        } else if (field == http::field::content_length && length) {
+            error = http::error::bad_content_length;
+        } else if (field == http::field::content_length) {
+            std::from_chars(value.begin(), value.end(), length.emplace());
+        }
+        if (!is_hop_by_hop(field)) {
+            headers.add(name, value);
+        }
+    }
+
+    void on_header_impl(error_code& error) override {
+        const std::vector<std::string_view> options = split(connection_options_, ',');
+        if (options.size() > max_connection_options) {
+            error = http::error::bad_value;
+            return;
+        }
+        for (const std::string_view name : options) {
+            headers.remove(name);
+        }
+        Message::keep_alive = http::basic_parser<IsRequest>::keep_alive();
+        head_done = true;
+    }
+
+    std::size_t on_body_impl(BeastText bytes, error_code&) override {
+        body.append(bytes.data(), bytes.size());
+        return bytes.size();
+    }
+
+    std::size_t on_chunk_body_impl(std::uint64_t, BeastText bytes, error_code& error) override {
+        return on_body_impl(bytes, error);
+    }
+
+    void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
+    void on_chunk_header_impl(std::uint64_t, BeastText, error_code&) override {}
+    void on_finish_impl(error_code&) override { done = true; }
+
+    static constexpr std::size_t max_connection_options = 16;
+    std::string connection_options_;
+};
+
+HttpStream::HttpStream(Stream stream) : stream_(std::move(stream)) {}
+HttpStream::~HttpStream() = default;
+
+void HttpStream::parse_input() {
+    if (!input_.empty() && !message_->done) {
+        input_.erase(0, message_->parse(input_));
+    }
+    // Beast limits a head, but would wait without end for the close of a chunk's size line or trailer.
+    if (!message_->done && input_.size() > max_header_bytes) {
+        throw Error(Error::Kind::too_large, "the headers are too large");
+    }
+    if (input_.empty()) {
+        input_.shrink_to_fit();
+    }
+}
+
+Task<> HttpStream::read_head(Deadline deadline) {
+    for (parse_input(); !message_->head_done; parse_input()) {
+        const std::size_t size = co_await stream_.read(input_, deadline);
+        if (size == 0) {
+            throw Error(Error::Kind::broken, "the connection closed");
+        }
+    }
+}
+
+Body HttpStream::take_body() {
+    Body body;
+    body.bytes = std::exchange(message_->body, {});
+    body.length = message_->length;
+    return body;
+}
+
+Task<bool> HttpStream::await_request(Deadline deadline) {
+    if (input_.empty()) {
+        co_await stream_.read(input_, deadline, Socket::Until::next_request);
+    }
+    co_return !input_.empty();
+}
+
+Task<Request> HttpStream::read_request(Deadline deadline) {
+    message_ = std::make_unique<Parser<true>>(false);
+    co_await read_head(deadline);
+    Request request;
+    request.method = std::move(message_->method);
+    request.target = std::move(message_->target);
+    request.headers = std::move(message_->headers);
+    request.body = take_body();
+    co_return std::move(request);
+}
+
+Task<Response> HttpStream::read_response(bool to_head_request, Deadline deadline) {
+    do {
+        message_ = std::make_unique<Parser<false>>(to_head_request);
+        co_await read_head(deadline);
+    } while (message_->status < 200);  // Interim replies carry nothing.
+    Response response;
+    response.status = message_->status;
+    response.reason = std::move(message_->reason);
+    response.headers = std::move(message_->headers);
+    response.body = take_body();
+    co_return std::move(response);
+}
+
+Task<std::string> HttpStream::read_body(Duration patience) {
+    for (parse_input(); message_->body.empty() && !message_->done; parse_input()) {
+        const std::size_t size = co_await stream_.read(input_, Clock::now() + patience);
+        if (size == 0) {
+            message_->parse_end_of_stream();
+        }
+    }
+    co_return std::exchange(message_->body, {});
+}
+
+bool HttpStream::has_read_whole_message() const {
+    return message_ && message_->done;
+}
+
+bool HttpStream::keeps_alive() const {
+    return has_read_whole_message() && message_->keep_alive;
+}
+
+bool HttpStream::peer_is_http_1_0() const {
+    return message_ && message_->version < 11;
+}
+
+Task<> HttpStream::write_request(Request& request, std::string_view host, Duration patience) {
+    std::string head = request.method + " " + request.target + " HTTP/1.1\r\n";
+    append_header(head, "Host", host);
+    append_headers(head, request.headers);
+    const std::optional<std::uint64_t> length = known_length(request.body);
+    if (!length) {
+        append_header(head, "Transfer-Encoding", "chunked");
+    } else if (*length > 0 || request.body.length || request.method == "POST") {
+        append_header(head, "Content-Length", std::to_string(*length));
+    }
+    return write_message(std::move(head), request.body, !length, patience);
+}
+
+Task<> HttpStream::write_response(Response& response, bool to_head_request, bool keep_alive,
+                                  Duration patience) {
+    std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " + response.reason + "\r\n";
+    append_headers(head, response.headers);
+    const bool has_body = !to_head_request && response.status != 204 && response.status != 304;
+    const std::optional<std::uint64_t> length = has_body ? known_length(response.body) : response.body.length;
+    // For HTTP/1.0, which has no chunks, closing the connection ends the body.
+    const bool chunked = has_body && !length && !peer_is_http_1_0();
+    if (chunked) {
+        append_header(head, "Transfer-Encoding", "chunked");
+    } else if (length) {
+        append_header(head, "Content-Length", std::to_string(*length));
+    }
+    if (!keep_alive) {
+        append_header(head, "Connection", "close");
+    }
+    if (!has_body) {
+        response.body = Body();
+    }
+    return write_message(std::move(head), response.body, chunked, patience);
+}
+
+Task<> HttpStream::write_message(std::string head, Body& body, bool chunked, Duration patience) {
+    head += "\r\n";
+    std::string_view first = body.bytes;
+    if (chunked && !first.empty()) {
+        head += as_chunk(std::exchange(first, {}));
+    } else if (first.size() <= small_body) {
+        head += std::exchange(first, {});
+    }
+    co_await stream_.write(head, patience);
+    co_await stream_.write(first, patience);
+    // One piece at a time: a slow receiver slows the sender, and nothing piles up here.
+    for (bool more = !body.is_whole(); more;) {
+        std::string piece = co_await body.rest->read();
+        more = !piece.empty();
+        if (chunked) {
+            piece = as_chunk(piece);  // An empty chunk ends the body.
+        }
+        co_await stream_.write(piece, patience);
+    }
+}
+
+}  // namespace firn::proxy::net

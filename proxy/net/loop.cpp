@@ -1,0 +1,94 @@
+#include "proxy/net/loop_state.hpp"
+
+namespace firn::proxy::net {
+namespace {
+
+constexpr Duration tick_interval{200};
+
+thread_local Loop* current_loop = nullptr;
+
+/// A coroutine that nobody awaits, and that frees itself.
+struct Detached {
+    struct promise_type {
+        Detached get_return_object() { return {}; }
+        std::suspend_never initial_suspend() noexcept { return {}; }
+        std::suspend_never final_suspend() noexcept { return {}; }
+        void return_void() {}
+        void unhandled_exception() { std::terminate(); }
+    };
+};
+
+Detached run_counted(Loop::State& loop, std::function<Task<>()> start) {
+    ++loop.tasks;
+    co_await start();
+    --loop.tasks;
+}
+
+void cancel_overdue(Loop::State& loop) {
+    const Deadline now = Clock::now();
+    const bool draining = loop.drain_deadline.has_value();
+    for (Watched* watched : loop.watched) {
+        if (now >= watched->deadline || (draining && (watched->idle || now >= *loop.drain_deadline))) {
+            watched->cancel();
+        }
+    }
+}
+
+/// The tick is also what keeps the loop running.
+void keep_ticking(Loop::State& loop) {
+    loop.tick.expires_after(loop.drain_deadline ? tick_interval / 10 : tick_interval);
+    loop.tick.async_wait([&loop](ErrorCode) {
+        cancel_overdue(loop);
+        if (!loop.drain_deadline || loop.tasks > 0) {
+            keep_ticking(loop);
+        }
+    });
+}
+
+}  // namespace
+
+Loop::Loop(std::size_t index) : state_(std::make_unique<State>()) {
+    state_->index = index;
+    keep_ticking(*state_);
+    state_->thread = std::thread([this] {
+        current_loop = this;
+        state_->io.run();
+    });
+}
+
+Loop::~Loop() {
+    if (state_->thread.joinable()) {
+        drain(Clock::now());
+        join();
+    }
+}
+
+Loop& Loop::current() {
+    return *current_loop;
+}
+
+std::size_t Loop::index() const {
+    return state_->index;
+}
+
+void Loop::spawn(std::function<Task<>()> start) {
+    asio::post(state_->io,
+               [this, start = std::move(start)]() mutable { run_counted(*state_, std::move(start)); });
+}
+
+void Loop::drain(Deadline deadline) {
+    asio::post(state_->io, [this, deadline] {
+        state_->drain_deadline = deadline;
+        state_->tick.cancel();
+    });
+}
+
+bool Loop::is_draining() const {
+    return state_->drain_deadline.has_value();
+}
+
+void Loop::join() {
+    state_->thread.join();
+}
+
+}  // namespace firn::proxy::net

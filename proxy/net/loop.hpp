@@ -1,0 +1,37 @@
+// One I/O thread. A connection stays on one loop for life, so nothing about it needs a lock.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "proxy/base/units.hpp"
+#include "proxy/net/task.hpp"
+
+namespace firn::proxy::net {
+
+class Loop {
+public:
+    /// Starts the thread. `index` tells the loops of one server apart, from 0.
+    explicit Loop(std::size_t index);
+    ~Loop();
+
+    /// The loop of the calling thread.
+    static Loop& current();
+    std::size_t index() const;
+
+    /// Runs the task that `start` returns on this loop. Any thread may call it. The task must not throw.
+    void spawn(std::function<Task<>()> start);
+
+    /// Ends idle waits soon, and every other wait at `deadline`. The thread ends with its last task.
+    void drain(Deadline deadline);
+    bool is_draining() const;
+    void join();
+
+    struct State;
+    State& state() { return *state_; }
+
+private:
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace firn::proxy::net

@@ -1,0 +1,176 @@
+#include "proxy/net/stream.hpp"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <sys/socket.h>
+
+#include <system_error>
+
+#include "proxy/net/error.hpp"
+
+namespace firn::proxy::net {
+namespace {
+
+constexpr std::size_t read_size = 16 * kib;  // The most that one TLS record holds.
+
+[[noreturn]] void throw_errno() {
+    throw Error(Error::Kind::broken, std::generic_category().message(errno));
+}
+
+}  // namespace
+
+void Stream::FreeTls::operator()(SSL* tls) const {
+    SSL_free(tls);
+}
+
+void Stream::start_tls(const TlsContext& context) {
+    tls_.reset(SSL_new(context.get()));
+    if (!tls_ || SSL_set_fd(tls_.get(), socket_.descriptor()) != 1) {
+        throw Error(Error::Kind::broken, take_tls_error());
+    }
+}
+
+Task<> Stream::accept_tls(const TlsContext& context, Deadline deadline) {
+    start_tls(context);
+    SSL_set_accept_state(tls_.get());
+    return handshake(deadline);
+}
+
+Task<> Stream::connect_tls(const TlsContext& context, const std::string& host, Deadline deadline) {
+    start_tls(context);
+    SSL_set_connect_state(tls_.get());
+    SSL_set_hostflags(tls_.get(), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+    const bool named = IpAddress::from_text(host) || SSL_set_tlsext_host_name(tls_.get(), host.c_str()) == 1;
+    if (!named || SSL_set1_host(tls_.get(), host.c_str()) != 1) {
+        throw Error(Error::Kind::broken, take_tls_error());
+    }
+    return handshake(deadline);
+}
+
+Task<> Stream::handshake(Deadline deadline) {
+    while (true) {
+        const Step step = tls_step(SSL_do_handshake(tls_.get()));
+        if (step.bytes > 0) {
+            co_return;
+        }
+        if (!step.blocked) {
+            throw Error(Error::Kind::broken, "the connection closed during the TLS handshake");
+        }
+        co_await socket_.wait(*step.blocked, deadline);
+    }
+}
+
+Stream::Step Stream::tls_step(int result) {
+    switch (SSL_get_error(tls_.get(), result)) {
+        case SSL_ERROR_NONE:
+            return {static_cast<std::size_t>(result)};
+        case SSL_ERROR_ZERO_RETURN:
+            return {};
+        case SSL_ERROR_WANT_READ:
+            return {0, Socket::Until::readable};
+        case SSL_ERROR_WANT_WRITE:
+            return {0, Socket::Until::writable};
+        case SSL_ERROR_SYSCALL:
+            ERR_clear_error();
+            throw Error(Error::Kind::broken, "the connection was reset");
+        default:
+            std::string cause = "TLS: " + take_tls_error();
+            if (const long verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK) {
+                cause += std::string(": ") + X509_verify_cert_error_string(verdict);
+            }
+            throw Error(Error::Kind::broken, cause);
+    }
+}
+
+Stream::Step Stream::try_read(std::string& buffer, std::size_t most) {
+    // On the stack, so that a connection holds only the bytes that it has received.
+    std::array<char, read_size> scratch;
+    most = std::min(most, scratch.size());
+    Step step;
+    if (tls_) {
+        step = tls_step(SSL_read(tls_.get(), scratch.data(), static_cast<int>(most)));
+    } else if (const ssize_t size = ::recv(socket_.descriptor(), scratch.data(), most, 0); size >= 0) {
+        step.bytes = static_cast<std::size_t>(size);
+    } else if (errno == EAGAIN || errno == EINTR) {
+        step.blocked = Socket::Until::readable;
+    } else {
+        throw_errno();
+    }
+    buffer.append(scratch.data(), step.bytes);
+    return step;
+}
+
+Stream::Step Stream::try_write(std::string_view bytes) {
+    if (tls_) {
+        return tls_step(
+            SSL_write(tls_.get(), bytes.data(), static_cast<int>(std::min(bytes.size(), read_size))));
+    }
+    if (const ssize_t size = ::send(socket_.descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+        size >= 0) {
+        return {static_cast<std::size_t>(size)};
+    }
+    if (errno != EAGAIN && errno != EINTR) {
+        throw_errno();
+    }
+    return {0, Socket::Until::writable};
+}
+
+Task<std::size_t> Stream::read(std::string& buffer, Deadline deadline, Socket::Until until) {
+    // Waiting first saves a read that would find nothing, and gives other connections their turn.
+    if (!tls_ || SSL_has_pending(tls_.get()) == 0) {
+        co_await socket_.wait(until, deadline);
+    }
+    while (true) {
+        const Step step = try_read(buffer, read_size);
+        if (!step.blocked) {
+            co_return step.bytes;
+        }
+        const Socket::Until next = step.blocked == Socket::Until::writable ? Socket::Until::writable : until;
+        co_await socket_.wait(next, deadline);
+    }
+}
+
+Task<std::string> Stream::read_exactly(std::size_t size, Deadline deadline) {
+    std::string bytes;
+    while (bytes.size() < size) {
+        const Step step = try_read(bytes, size - bytes.size());
+        if (step.blocked) {
+            co_await socket_.wait(*step.blocked, deadline);
+        } else if (step.bytes == 0) {
+            throw Error(Error::Kind::broken, "the connection closed");
+        }
+    }
+    co_return std::move(bytes);
+}
+
+Task<> Stream::write(std::string_view bytes, Duration patience) {
+    while (!bytes.empty()) {
+        const Step step = try_write(bytes);
+        bytes.remove_prefix(step.bytes);
+        if (step.blocked) {
+            co_await socket_.wait(*step.blocked, Clock::now() + patience);
+        } else if (step.bytes == 0) {
+            throw Error(Error::Kind::broken, "the connection closed");
+        }
+    }
+}
+
+bool Stream::is_quiet() {
+    try {
+        std::string unexpected;
+        return try_read(unexpected, 1).blocked.has_value();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+void Stream::finish_writing() {
+    if (tls_) {
+        SSL_shutdown(tls_.get());
+        ERR_clear_error();
+    }
+    ::shutdown(socket_.descriptor(), SHUT_WR);
+}
+
+}  // namespace firn::proxy::net

@@ -1,0 +1,58 @@
+// A connection's bytes, through TLS once a handshake is done.
+//
+// OpenSSL works on the socket itself. Asio's ssl::stream would put four 17 KB buffers between them,
+// which thousands of connections waiting on slow queries cannot afford.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "proxy/net/tcp.hpp"
+#include "proxy/net/tls.hpp"
+
+struct ssl_st;
+
+namespace firn::proxy::net {
+
+class Stream {
+public:
+    explicit Stream(Socket socket) : socket_(std::move(socket)) {}
+
+    Task<> accept_tls(const TlsContext& context, Deadline deadline);
+    /// Names `host` to the server, and requires a trusted certificate for it.
+    Task<> connect_tls(const TlsContext& context, const std::string& host, Deadline deadline);
+
+    /// Appends what arrives next, and returns how much: 0 if the peer has closed.
+    Task<std::size_t> read(std::string& buffer, Deadline deadline,
+                           Socket::Until until = Socket::Until::readable);
+    /// Before any handshake: reads no byte beyond `size`.
+    Task<std::string> read_exactly(std::size_t size, Deadline deadline);
+    /// `patience` is how long the peer may take nothing.
+    Task<> write(std::string_view bytes, Duration patience);
+
+    /// Whether the peer has neither closed nor sent anything.
+    bool is_quiet();
+    /// Tells the peer that nothing more will be written.
+    void finish_writing();
+
+private:
+    /// The result of an attempt that never blocks: a count of bytes, or else what to wait for.
+    struct Step {
+        std::size_t bytes = 0;
+        std::optional<Socket::Until> blocked;
+    };
+    struct FreeTls {
+        void operator()(ssl_st* tls) const;
+    };
+
+    void start_tls(const TlsContext& context);
+    Task<> handshake(Deadline deadline);
+    Step try_read(std::string& buffer, std::size_t most);
+    Step try_write(std::string_view bytes);
+    Step tls_step(int result);
+
+    Socket socket_;
+    std::unique_ptr<ssl_st, FreeTls> tls_;
+};
+
+}  // namespace firn::proxy::net

@@ -1,0 +1,181 @@
+#include "proxy/net/upstream.hpp"
+
+#include <deque>
+
+#include "proxy/base/text.hpp"
+#include "proxy/net/http_stream.hpp"
+
+namespace firn::proxy::net {
+namespace {
+
+constexpr int max_redirects = 5;
+/// Any body up to this size is held, so that it can follow a redirect.
+constexpr std::size_t replayable_body = 64 * kib;
+
+}  // namespace
+
+class Upstream::Pool {
+public:
+    Pool() = default;
+    Pool(Pool&&) = default;
+
+    /// Null if no idle connection is still open.
+    std::unique_ptr<HttpStream> take(const Origin& origin) {
+        close_expired();
+        // The newest first: it is the least likely to be closed under us.
+        for (std::size_t i = idle_.size(); i-- > 0;) {
+            if (idle_[i].origin == origin) {
+                std::unique_ptr<HttpStream> connection = std::move(idle_[i].connection);
+                idle_.erase(idle_.begin() + static_cast<std::ptrdiff_t>(i));
+                if (connection->stream().is_quiet()) {
+                    return connection;
+                }
+            }
+        }
+        return nullptr;
+    }
+
+    void give_back(const Origin& origin, std::unique_ptr<HttpStream> connection) {
+        if (connection->keeps_alive() && !connection->has_unread_bytes()) {
+            idle_.push_back({origin, std::move(connection), Clock::now() + max_idle_time});
+            close_expired();
+        }
+    }
+
+private:
+    static constexpr std::size_t max_idle_connections = 256;
+    /// Below the minute after which load balancers commonly close an idle connection.
+    static constexpr std::chrono::seconds max_idle_time{30};
+
+    struct Idle {
+        Origin origin;
+        std::unique_ptr<HttpStream> connection;
+        Deadline expires;
+    };
+
+    void close_expired() {
+        const Deadline now = Clock::now();
+        while (!idle_.empty() && (idle_.size() > max_idle_connections || idle_.front().expires < now)) {
+            idle_.pop_front();
+        }
+    }
+
+    std::deque<Idle> idle_;
+};
+
+/// Holds the connection until the reply has been read. Dropped before that, it closes it.
+class Upstream::ResponseBody final : public BodySource {
+public:
+    ResponseBody(std::unique_ptr<HttpStream> connection, Origin origin, Pool& pool, Duration patience)
+        : connection_(std::move(connection)), origin_(std::move(origin)), pool_(pool), patience_(patience) {}
+
+    Task<std::string> read() override {
+        std::string piece;
+        if (connection_) {
+            piece = co_await connection_->read_body(patience_);
+            if (connection_->has_read_whole_message()) {
+                pool_.give_back(origin_, std::move(connection_));
+            }
+        }
+        co_return std::move(piece);
+    }
+
+private:
+    std::unique_ptr<HttpStream> connection_;
+    Origin origin_;
+    Pool& pool_;
+    Duration patience_;
+};
+
+Upstream::Upstream(UpstreamSettings settings, TlsContext tls, std::size_t loops, Log& log, Counters& counters)
+    : settings_(std::move(settings)), tls_(std::move(tls)), log_(log), counters_(counters), pools_(loops) {}
+
+Upstream::~Upstream() = default;
+
+Task<Response> Upstream::handle(Request& request) {
+    co_await request.body.buffer(replayable_body);
+    Origin origin = settings_.origin;
+    for (int redirects = 0;; ++redirects) {
+        Response response = co_await send(origin, request);
+        if (response.status / 100 != 3) {
+            co_return std::move(response);
+        }
+        const std::optional<Location> next =
+            resolve({origin, request.target}, response.headers.get("Location"));
+        if (!next) {
+            co_return std::move(response);
+        }
+        const bool repeats_request = response.status == 307 || response.status == 308;
+        const bool allowed =
+            next->origin == settings_.origin || contains(settings_.allowed_redirects, next->origin);
+        if (!repeats_request || !allowed || !request.body.is_whole()) {
+            prepare_relayed_redirect(response, *next, origin == settings_.origin);
+            co_return std::move(response);
+        }
+        if (redirects == max_redirects) {
+            throw Error(Error::Kind::broken, "too many redirects");
+        }
+        origin = next->origin;
+        request.target = next->target;
+    }
+}
+
+void Upstream::prepare_relayed_redirect(Response& response, const Location& next, bool from_own_origin) {
+    if (next.origin == settings_.origin && !next.target.starts_with("//")) {
+        // Without a host, it leads the client back here.
+        response.headers.set("Location", next.target);
+        return;
+    }
+    if (!from_own_origin) {
+        const std::string scheme = next.origin.tls ? "https://" : "http://";
+        response.headers.set("Location", scheme + next.origin.host_header() + next.target);
+    }
+    // Sign-in pages send browsers to an identity provider with 302 and 303, which is no news.
+    if (response.status >= 307) {
+        log_.event(Level::warning, "redirect_not_followed",
+                   json::Object().string("to", next.origin.address.text()));
+    }
+}
+
+Task<Response> Upstream::send(const Origin& origin, Request& request) {
+    if (std::unique_ptr<HttpStream> idle = pools_[Loop::current().index()].take(origin)) {
+        try {
+            co_return co_await exchange(std::move(idle), origin, request);
+        } catch (const Error& error) {
+            // The server may have closed it just then, or may have acted and then failed.
+            // Only a request that changes nothing can be sent again without knowing which.
+            if (request.method != "GET" || !request.body.is_whole() || error.kind != Error::Kind::broken) {
+                throw;
+            }
+        }
+    }
+    std::unique_ptr<HttpStream> fresh = co_await connect(origin);
+    co_return co_await exchange(std::move(fresh), origin, request);
+}
+
+Task<std::unique_ptr<HttpStream>> Upstream::connect(const Origin& origin) {
+    const Deadline deadline = Clock::now() + settings_.connect_timeout;
+    Socket socket = co_await Socket::connect(origin.address, deadline);
+    auto connection = std::make_unique<HttpStream>(Stream(std::move(socket)));
+    if (origin.tls) {
+        co_await connection->stream().connect_tls(tls_, origin.address.host, deadline);
+    }
+    ++counters_.upstream_connections;
+    co_return std::move(connection);
+}
+
+Task<Response> Upstream::exchange(std::unique_ptr<HttpStream> connection, const Origin& origin,
+                                  Request& request) {
+    const Duration patience = request.timeout.value_or(settings_.reply_timeout);
+    co_await connection->write_request(request, origin.host_header(), patience);
+    Response response = co_await connection->read_response(request.method == "HEAD", Clock::now() + patience);
+    Pool& pool = pools_[Loop::current().index()];
+    if (connection->has_read_whole_message()) {
+        pool.give_back(origin, std::move(connection));
+    } else {
+        response.body.rest = std::make_unique<ResponseBody>(std::move(connection), origin, pool, patience);
+    }
+    co_return std::move(response);
+}
+
+}  // namespace firn::proxy::net

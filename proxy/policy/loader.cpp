@@ -1,0 +1,100 @@
+#include "proxy/policy/loader.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "proxy/base/text.hpp"
+#include "proxy/policy/policy_file.hpp"
+
+namespace firn::proxy::policy {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uintmax_t max_file_bytes = 1 << 20;
+
+/// Why `later` cannot stand beside `earlier`, or nothing.
+std::string conflict(const ReadPolicy& later, const ReadPolicy& earlier) {
+    const Policy& ours = later.policy;
+    const Policy& theirs = earlier.policy;
+    if (equals_ignoring_case(ours.team, theirs.team)) {
+        return later.team_at + ": team '" + ours.team + "' is already defined at " + earlier.team_at;
+    }
+    if (ours.match.is_default() && theirs.match.is_default()) {
+        return later.team_at + ": a file without 'match' is the default, and so is " + earlier.team_at;
+    }
+    const bool either_default = ours.match.is_default() || theirs.match.is_default();
+    if (!either_default && ours.priority == theirs.priority && ours.match.overlaps(theirs.match)) {
+        return later.match_at + ": a session could match both this and " + earlier.match_at +
+               ", and both have priority " + std::to_string(ours.priority) + "; give one a higher priority";
+    }
+    return {};
+}
+
+bool is_policy_file(const fs::path& path) {
+    const std::string extension = to_upper(path.extension().string());
+    return (extension == ".YAML" || extension == ".YML") && !path.filename().string().starts_with('.');
+}
+
+std::vector<PolicyFile> read_folder(const std::string& folder, std::vector<std::string>& errors) {
+    std::vector<PolicyFile> files;
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+        const fs::path& path = entry.path();
+        if (!is_policy_file(path)) {
+            continue;
+        }
+        std::error_code size_error;
+        const std::uintmax_t size = fs::file_size(path, size_error);
+        if (size_error || size > max_file_bytes) {
+            errors.push_back(path.string() +
+                             ":1: " + (size_error ? size_error.message() : "larger than 1 MiB"));
+        } else if (const std::ifstream file(path, std::ios::binary); !file) {
+            errors.push_back(path.string() + ":1: cannot be read");
+        } else {
+            files.push_back({path.string(), (std::ostringstream() << file.rdbuf()).str()});
+        }
+    }
+    if (error) {
+        errors.push_back(folder + ": cannot read this folder of policies: " + error.message());
+    }
+    std::ranges::sort(files, {}, &PolicyFile::name);
+    return files;
+}
+
+}  // namespace
+
+Loaded load_files(const std::vector<PolicyFile>& files) {
+    Loaded loaded;
+    std::vector<ReadPolicy> read;
+    std::vector<Policy> policies;
+    for (const PolicyFile& file : files) {
+        std::optional<ReadPolicy> next = read_policy_file(file, loaded);
+        if (!next) {
+            continue;
+        }
+        for (const ReadPolicy& earlier : read) {
+            if (std::string problem = conflict(*next, earlier); !problem.empty()) {
+                loaded.errors.push_back(std::move(problem));
+            }
+        }
+        policies.push_back(next->policy);
+        read.push_back(std::move(*next));
+    }
+    loaded.policies = PolicySet(std::move(policies));
+    return loaded;
+}
+
+Loaded load_folder(const std::string& folder) {
+    std::vector<std::string> errors;
+    const std::vector<PolicyFile> files = read_folder(folder, errors);
+    Loaded loaded = load_files(files);
+    loaded.errors.insert(loaded.errors.begin(), errors.begin(), errors.end());
+    if (files.empty() && errors.empty()) {
+        loaded.warnings.push_back(folder + ": holds no .yaml file, so firn only observes");
+    }
+    return loaded;
+}
+
+}  // namespace firn::proxy::policy

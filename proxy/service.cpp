@@ -1,0 +1,202 @@
+#include "proxy/service.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "proxy/admin/admin.hpp"
+#include "proxy/base/watched_files.hpp"
+
+namespace firn::proxy {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Drivers poll a running statement about every 45 s.
+constexpr std::chrono::minutes abandoned_after{15};
+
+/// Returns the signals that the main thread is to wait for. Threads started later inherit their blocking.
+sigset_t prepare_process() {
+    // A closed socket or a full file is an error for the writer to handle, not the end of the process.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    // The log and the ledger name users and roles.
+    ::umask(::umask(0) | S_IRWXO);
+    // Each client can take two descriptors, and the usual soft limit is 1,024.
+    if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+        sigaddset(&signals, signal);
+    }
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+    return signals;
+}
+
+net::Server::Loops start_loops(std::size_t count) {
+    net::Server::Loops loops;
+    for (std::size_t index = 0; index < count; ++index) {
+        loops.push_back(std::make_unique<net::Loop>(index));
+    }
+    return loops;
+}
+
+ledger::Ledger::Opener ledger_opener(const std::string& folder) {
+    if (std::error_code error; !fs::create_directories(folder, error) && error) {
+        throw std::runtime_error("cannot use " + folder + " as the state folder: " + error.message());
+    }
+    return [folder] { return open_sqlite_store(folder, ledger::Access::read_write); };
+}
+
+class Service {
+public:
+    explicit Service(const ServiceSettings& settings) : settings_(settings) {
+        gateway_.set_policies(settings.policies);
+        for (const std::string& warning : settings.policy_warnings) {
+            log_->event(Level::warning, "policy_warning", json::Object().string("message", warning));
+        }
+        load_catalog();
+        json::Object addresses;
+        addresses.string("listen", server_.address().text());
+        if (settings.admin) {
+            net::ServerSettings admin_settings;
+            admin_settings.address = *settings.admin;
+            admin_settings.max_connections = 100;
+            admin_server_.emplace(admin_settings, nullptr, admin_loops_, admin_, *log_, admin_counters_);
+            addresses.string("admin", admin_server_->address().text());
+            admin_server_->start();
+        }
+        server_.start();
+        log_->event(Level::info, "listening",
+                    addresses.string("upstream", settings.upstream.origin.address.text()));
+    }
+
+    /// Runs on the main thread, which has nothing else to do and so may wait for the disk.
+    void keep_house(bool reload_everything) {
+        if (certificate_files_.changed() || reload_everything) {
+            reload("certificate", [this] { tls_.set(load_tls()); });
+        }
+        if ((catalog_files_.changed() || reload_everything) && !settings_.catalog_file.empty()) {
+            reload("catalog", [this] { load_catalog(); });
+        }
+        const bool stale = analyzer_.catalog_is_stale();
+        if (!std::exchange(catalog_was_stale_, stale) && stale) {
+            log_->event(Level::warning, "catalog_stale",
+                        json::Object().string("file", settings_.catalog_file));
+        }
+        gateway_.give_up_on_abandoned(Clock::now() - abandoned_after);
+    }
+
+    void drain() {
+        admin_.report_draining();
+        log_->event(Level::info, "draining", json::Object());
+        server_.drain(Clock::now() + settings_.drain_timeout);
+        log_->event(Level::info, "stopped", json::Object());
+    }
+
+private:
+    net::TlsContext load_tls() const {
+        return net::server_tls(settings_.certificate_file, settings_.key_file);
+    }
+
+    void load_catalog() {
+        if (settings_.catalog_file.empty()) {
+            return;
+        }
+        std::shared_ptr<const Catalog> catalog = settings_.load_catalog(settings_.catalog_file);
+        const auto age = fs::file_time_type::clock::now() - fs::last_write_time(settings_.catalog_file);
+        analyzer_.set_catalog(std::move(catalog), Clock::now() - age + settings_.catalog_max_age);
+    }
+
+    /// A file that cannot be used leaves the last good one in force.
+    void reload(std::string_view what, const std::function<void()>& load) {
+        json::Object fields;
+        fields.string("what", what);
+        try {
+            load();
+            log_->event(Level::info, "reloaded", fields);
+        } catch (const std::exception& error) {
+            log_->event(Level::error, "reload_failed", fields.string("cause", error.what()));
+        }
+    }
+
+    std::vector<admin::Metric> metrics() const {
+        const Counters& count = counters_;
+        constexpr std::string_view statements = "Statements that got an answer, by what firn did.";
+        constexpr std::string_view memory = "Bytes held in each bounded cache.";
+        return {
+            {"firn_statements_total", statements, count.forwarded, R"(action="forwarded")"},
+            {"firn_statements_total", statements, count.rewritten, R"(action="rewritten")"},
+            {"firn_statements_total", statements, count.fell_back, R"(action="fell_back")"},
+            {"firn_would_rewrite_total", "Statements forwarded although a rewrite was found.",
+             count.would_rewrite},
+            {"firn_quarantined_total", "Rewrites put in quarantine.", count.quarantined},
+            {"firn_requests_total", "HTTP requests from clients.", count.requests},
+            {"firn_bad_requests_total", "Requests that were malformed, cut short or too slow.",
+             count.bad_requests},
+            {"firn_connections", "Open client connections.", count.connections_open},
+            {"firn_connections_refused_total", "Clients turned away.", count.connections_refused},
+            {"firn_upstream_connections_total", "Connections opened upstream.", count.upstream_connections},
+            {"firn_upstream_errors_total", "Requests that got no reply from upstream.",
+             count.upstream_errors},
+            {"firn_rewrite_cache_hits_total", "Texts found in the rewrite cache.", count.cache_hits},
+            {"firn_rewrite_cache_misses_total", "Texts not found in the rewrite cache.", count.cache_misses},
+            {"firn_rewriter_overruns_total", "Statements that did not wait for the rewriter.",
+             count.rewriter_overruns},
+            {"firn_rewriter_errors_total", "Internal errors of the rewriter.", count.rewriter_errors},
+            {"firn_ledger_errors_total", "Ledger operations that failed or were too slow.",
+             count.ledger_errors},
+            {"firn_ledger_dropped_total", "Records dropped from the ledger's full queue.",
+             count.ledger_dropped},
+            {"firn_log_losses_total", "Log lines dropped, and log writes that failed.", log_->losses()},
+            {"firn_cache_bytes", memory, analyzer_.cache_bytes(), R"(cache="rewrites")"},
+            {"firn_cache_bytes", memory, gateway_.session_bytes(), R"(cache="sessions")"},
+            {"firn_cache_bytes", memory, gateway_.statement_bytes(), R"(cache="statements")"},
+        };
+    }
+
+    // Each part is built after those that it uses, and destroyed before them.
+    const ServiceSettings& settings_;
+    Counters counters_;
+    WatchedFiles certificate_files_{{settings_.certificate_file, settings_.key_file}};
+    WatchedFiles catalog_files_{{settings_.catalog_file}};
+    bool catalog_was_stale_ = false;
+    Guarded<net::TlsContext> tls_{load_tls()};
+    std::unique_ptr<Log> log_ = open_log(settings_.log_file, settings_.log_level);
+
+    net::Server::Loops loops_ = start_loops(settings_.threads);
+    net::Upstream upstream_{settings_.upstream, net::client_tls(settings_.upstream_ca_file), loops_.size(),
+                            *log_, counters_};
+    // Bodies, parses and the ledger have threads of their own, so that none of them queues behind another.
+    std::unique_ptr<net::Workers> body_workers_ = net::start_workers(settings_.threads);
+    snowflake::Channel channel_{upstream_, *body_workers_};
+    gateway::Analyzer analyzer_{settings_.analyzer, net::start_workers(settings_.threads + 1), counters_};
+    ledger::Ledger ledger_{ledger_opener(settings_.state_folder), net::start_workers(1), settings_.ledger,
+                           *log_, counters_};
+    gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *log_, counters_};
+    net::Server server_{settings_.server, [this] { return tls_.copy(); }, loops_, gateway_, *log_, counters_};
+
+    admin::Admin admin_{settings_.admin_token, [this] { return metrics(); }};
+    Counters admin_counters_;
+    net::Server::Loops admin_loops_ = start_loops(1);
+    std::optional<net::Server> admin_server_;
+};
+
+}  // namespace
+
+void serve(const ServiceSettings& settings) {
+    const sigset_t signals = prepare_process();
+    Service service(settings);
+    const timespec interval{1, 0};
+    for (int signal = 0; signal != SIGTERM && signal != SIGINT;
+         signal = sigtimedwait(&signals, nullptr, &interval)) {
+        service.keep_house(signal == SIGHUP);
+    }
+    service.drain();
+}
+
+}  // namespace firn::proxy

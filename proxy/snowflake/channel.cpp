@@ -1,0 +1,174 @@
+#include "proxy/snowflake/channel.hpp"
+
+#include "proxy/base/json_writer.hpp"
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::snowflake {
+namespace {
+
+/// Text up to this size takes less time to handle than to hand to another thread and back.
+constexpr std::size_t small_text = 64 * kib;
+
+bool is_gzipped(const net::Headers& headers) {
+    return equals_ignoring_case(headers.get("Content-Encoding"), "gzip");
+}
+
+std::optional<std::string> text_of(const net::Headers& headers, const std::string& bytes, std::size_t limit) {
+    if (bytes.size() > limit) {
+        return std::nullopt;
+    }
+    if (!headers.has("Content-Encoding") ||
+        equals_ignoring_case(headers.get("Content-Encoding"), "identity")) {
+        return bytes;
+    }
+    std::string text;
+    const auto append = [&](std::string_view piece) { return text.append(piece).size() <= limit; };
+    net::Gunzip gunzip;
+    if (!is_gzipped(headers) || !gunzip.feed(bytes, append) || !gunzip.finished()) {
+        return std::nullopt;
+    }
+    return text;
+}
+
+/// Drivers also offer Brotli and others, in which firn could not read the reply.
+void offer_only_gzip(net::Headers& headers) {
+    if (headers.has("Accept-Encoding")) {
+        const bool gzip = contains(split(headers.get("Accept-Encoding"), ','), "gzip");
+        headers.set("Accept-Encoding", gzip ? "gzip" : "identity");
+    }
+}
+
+net::Request with_body(const net::Request& original, std::string bytes) {
+    net::Request request;
+    request.method = original.method;
+    request.target = original.target;
+    request.headers = original.headers;
+    request.client_address = original.client_address;
+    request.body.bytes = std::move(bytes);
+    return request;
+}
+
+class ScannedBody final : public net::BodySource {
+public:
+    ScannedBody(Answer& answer, std::function<void(const Reply&)> done)
+        : rest_(std::move(answer.http.body.rest)),
+          scanner_(std::move(answer.scanner)),
+          done_(std::move(done)) {}
+
+    ~ScannedBody() override { done_({state_, scanner_->query_id()}); }
+
+    Task<std::string> read() override {
+        std::string piece = co_await rest_->read();
+        scanner_->feed(piece);
+        if (piece.empty() && !scanner_->query_id().empty()) {
+            state_ = Reply::State::succeeded;
+        }
+        co_return std::move(piece);
+    }
+
+private:
+    std::unique_ptr<net::BodySource> rest_;
+    std::unique_ptr<QueryIdScanner> scanner_;
+    std::function<void(const Reply&)> done_;
+    Reply::State state_ = Reply::State::unreadable;
+};
+
+}  // namespace
+
+void Answer::when_relayed(std::function<void(const Reply&)> done) {
+    http.body.rest = std::make_unique<ScannedBody>(*this, std::move(done));
+}
+
+Task<bool> Channel::read(const net::Headers& headers, const net::Body& body, const Reader& reader) {
+    if (!body.is_whole()) {
+        co_return false;
+    }
+    bool was_read = false;
+    const auto read_up_to = [&](std::size_t limit) {
+        if (std::optional<std::string> text = text_of(headers, body.bytes, limit)) {
+            reader(std::move(*text));
+            was_read = true;
+        }
+    };
+    read_up_to(small_text);
+    if (!was_read) {
+        const std::function<void()> read_large = [&] { read_up_to(max_inflated_bytes); };
+        co_await workers_.run(read_large, Deadline::max());
+    }
+    co_return was_read;
+}
+
+Task<> Channel::read_request(net::Request& request, const Reader& reader) {
+    co_await request.body.buffer(max_request_bytes);
+    co_await read(request.headers, request.body, reader);
+}
+
+Task<net::Response> Channel::send(net::Request& request, const Reader& read_reply) {
+    offer_only_gzip(request.headers);
+    net::Response response = co_await upstream_.handle(request);
+    co_await response.body.buffer(max_reply_bytes);
+    co_await read(response.headers, response.body, read_reply);
+    co_return std::move(response);
+}
+
+Task<Answer> Channel::ask(net::Request& request, Api api, Session& session) {
+    offer_only_gzip(request.headers);
+    Answer answer;
+    answer.http = co_await upstream_.handle(request);
+    answer.reply = Reply::from_status(answer.http.status, api);
+    if (answer.reply.state == Reply::State::no_verdict) {
+        co_return std::move(answer);
+    }
+    co_await answer.http.body.buffer(max_reply_bytes);
+    const Reader read_reply = [&](const std::string& text) { answer.reply.read_body(text, api, session); };
+    const bool was_read = co_await read(answer.http.headers, answer.http.body, read_reply);
+    if (!was_read) {
+        auto scanner = std::make_unique<QueryIdScanner>(api, is_gzipped(answer.http.headers));
+        const std::function<void()> scan = [&] { scanner->feed(answer.http.body.bytes); };
+        co_await workers_.run(scan, Deadline::max());
+        answer.reply.query_id = scanner->query_id();
+        if (!answer.http.body.is_whole()) {
+            answer.scanner = std::move(scanner);
+        } else if (!answer.reply.query_id.empty()) {
+            answer.reply.state = Reply::State::succeeded;
+        }
+    }
+    co_return std::move(answer);
+}
+
+Task<net::Request> Channel::edited(const net::Request& original, const std::string& text,
+                                   const std::vector<json::Edit>& edits) {
+    std::string bytes;
+    const std::function<void()> encode = [&] {
+        bytes = json::edit(text, edits);
+        if (is_gzipped(original.headers)) {
+            bytes = net::gzip(bytes);
+        }
+    };
+    if (text.size() <= small_text) {
+        encode();
+    } else {
+        co_await workers_.run(encode, Deadline::max());
+    }
+    co_return with_body(original, std::move(bytes));
+}
+
+Task<> Channel::preface_message(net::Response& response, std::string_view remark) {
+    std::string prefaced;
+    const Reader preface = [&](const std::string& text) {
+        const json::Document document(text);
+        const std::string message = std::string(remark).append(document["message"].string());
+        prefaced = json::edit(text, {{"message", json::quote(message)}});
+    };
+    const bool was_read = co_await read(response.headers, response.body, preface);
+    if (was_read) {
+        response.headers.remove("Content-Encoding");
+        response.body.bytes = std::move(prefaced);
+    }
+}
+
+net::Request copy_of(const net::Request& request) {
+    return with_body(request, request.body.bytes);
+}
+
+}  // namespace firn::proxy::snowflake

@@ -1,0 +1,30 @@
+// Finds the query id in a reply that is too large to hold, as it streams past.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proxy/net/gzip.hpp"
+#include "proxy/snowflake/route.hpp"
+
+namespace firn::proxy::snowflake {
+
+class QueryIdScanner {
+public:
+    QueryIdScanner(Api api, bool gzipped);
+
+    void feed(std::string_view bytes);
+    /// Empty until it has been seen.
+    const std::string& query_id() const { return query_id_; }
+
+private:
+    bool scan(std::string_view text);
+
+    std::string_view key_;
+    std::optional<net::Gunzip> gunzip_;
+    std::string window_;
+    std::string query_id_;
+    bool done_ = false;
+};
+
+}  // namespace firn::proxy::snowflake

@@ -1,0 +1,42 @@
+// What Snowflake's reply to a statement or a poll says. Its message can quote literals, so it is not kept.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proxy/snowflake/route.hpp"
+#include "proxy/snowflake/session.hpp"
+
+namespace firn::proxy::snowflake {
+
+struct Reply {
+    enum class State {
+        /// Nothing about the statement: an expired token, a 429, a 503. The client will try again or give up.
+        no_verdict,
+        running,
+        succeeded,
+        failed,
+        did_not_compile,
+        unreadable,
+    };
+
+    /// What the HTTP status alone tells.
+    static Reply from_status(int status, Api api);
+    /// Also applies to `session` the context and parameters that the body reports.
+    void read_body(const std::string& text, Api api, Session& session);
+
+    State state = State::no_verdict;
+    std::string query_id;
+    std::string code;  ///< Digits only.
+    /// The session's token has expired or is gone, which any other statement would be told as well.
+    bool session_refused = false;
+    /// The compile error names a line of the text that Snowflake received.
+    bool cites_a_line = false;
+};
+
+/// What Snowflake answers to a statement that was cancelled.
+net::Response cancelled_reply();
+/// What Snowflake answers to a cancel that worked.
+net::Response empty_success();
+
+}  // namespace firn::proxy::snowflake

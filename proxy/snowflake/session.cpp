@@ -1,0 +1,80 @@
+#include "proxy/snowflake/session.hpp"
+
+#include <array>
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::snowflake {
+namespace {
+
+struct Watched {
+    std::string_view name;
+    std::string_view default_value;  ///< As `squeezed` writes it.
+    bool Parameters::*differs;
+};
+
+constexpr std::array watched = {
+    Watched{"QUOTED_IDENTIFIERS_IGNORE_CASE", "FALSE", &Parameters::quoted_identifiers_ignore_case},
+    Watched{"SEARCH_PATH", "$CURRENT,$PUBLIC", &Parameters::search_path},
+    Watched{"TRANSACTION_ABORT_ON_ERROR", "FALSE", &Parameters::transaction_abort_on_error},
+};
+
+/// In upper case, without white space or semicolons.
+std::string squeezed(std::string_view text) {
+    std::string out = to_upper(text);
+    std::erase_if(out, [](unsigned char c) { return c <= ' ' || c == ';'; });
+    return out;
+}
+
+}  // namespace
+
+bool Parameters::set(std::string_view name, std::string_view value) {
+    for (const Watched& parameter : watched) {
+        if (equals_ignoring_case(name, parameter.name)) {
+            this->*parameter.differs = squeezed(value) != parameter.default_value;
+            return true;
+        }
+    }
+    return false;
+}
+
+void Parameters::set_all(json::Value parameters) {
+    for (const auto& [name, value] : parameters.members()) {
+        set(name, value.text());
+    }
+    for (const json::Value parameter : parameters.items()) {
+        set(parameter["name"].string(), parameter["value"].text());
+    }
+}
+
+void Parameters::before_statement(std::string_view sql) {
+    // A search, not a parse: the ALTER may sit in a script or in EXECUTE IMMEDIATE's string.
+    const std::string upper = to_upper(sql);
+    const std::size_t alter = upper.find("ALTER");
+    for (const Watched& parameter : watched) {
+        if (upper.find(parameter.name, alter) != std::string::npos) {
+            this->*parameter.differs = true;
+        }
+    }
+}
+
+void Parameters::after_statement(std::string_view sql) {
+    constexpr std::size_t longest_plain_reset = 200;
+    if (*this == Parameters() || sql.size() > longest_plain_reset) {
+        return;
+    }
+    const std::string text = squeezed(sql);
+    for (const Watched& parameter : watched) {
+        if (text == "ALTERSESSIONSET" + std::string(parameter.name) + "=FALSE") {
+            set(parameter.name, "FALSE");
+        }
+    }
+}
+
+std::string name_from(json::Value value) {
+    constexpr std::size_t longest_name = 255 * 4;  // 255 characters of UTF-8.
+    const std::string_view name = value.string();
+    return name.size() <= longest_name ? std::string(name) : std::string();
+}
+
+}  // namespace firn::proxy::snowflake

@@ -1,0 +1,61 @@
+// What firn knows of the session in which a statement runs.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "proxy/base/json.hpp"
+
+namespace firn::proxy::snowflake {
+
+/// Names are exact, as Snowflake reports them, and empty if unknown.
+struct Context {
+    std::string user;
+    std::string role;
+    std::string warehouse;
+    std::string database;
+    std::string schema;
+    std::string application;  ///< The client's own claim.
+
+    bool operator==(const Context&) const = default;
+};
+
+/// The session parameters that can make a rewrite unsafe. Each is true if it may differ from its default.
+struct Parameters {
+    /// "a" and A are then one name, which the rewriter takes for two.
+    bool quoted_identifiers_ignore_case = false;
+    /// An unqualified table may then be another one than the catalog's.
+    bool search_path = false;
+    /// A rewrite that failed to compile would then roll back the client's transaction.
+    bool transaction_abort_on_error = false;
+
+    /// False for a parameter that is none of these.
+    bool set(std::string_view name, std::string_view value);
+    /// From {"NAME": value}, as clients send them, or [{"name": ..., "value": ...}], as Snowflake does.
+    void set_all(json::Value parameters);
+
+    /// Assumes the worst of each parameter that an ALTER anywhere in `sql` may set.
+    void before_statement(std::string_view sql);
+    /// Takes that back if `sql`, which succeeded, is plainly ALTER SESSION SET <name> = FALSE.
+    void after_statement(std::string_view sql);
+
+    bool operator==(const Parameters&) const = default;
+};
+
+struct Session {
+    /// firn's own name for it, which outlasts its tokens. Request ids are unique only within it.
+    std::string id;
+    std::string snowflake_id;
+    /// Whether Snowflake vouches for the user: it accepted the login, or will run nothing if the claim is
+    /// false.
+    bool identified = false;
+    Context context;
+    Parameters parameters;
+
+    bool operator==(const Session&) const = default;
+};
+
+/// `value` if it is short enough to be a name, so that no client can store long text by calling it one.
+std::string name_from(json::Value value);
+
+}  // namespace firn::proxy::snowflake

@@ -1,0 +1,67 @@
+#include "proxy/snowflake/statement_request.hpp"
+
+#include "proxy/base/digest.hpp"
+#include "proxy/base/json_writer.hpp"
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::snowflake {
+namespace {
+
+std::string_view sql_key(Api api) {
+    return api == Api::driver ? "sqlText" : "statement";
+}
+
+bool counts_several_statements(json::Value parameters) {
+    return std::ranges::any_of(parameters.members(), [](const auto& member) {
+        return equals_ignoring_case(member.first, "MULTI_STATEMENT_COUNT") && member.second.text() != "1";
+    });
+}
+
+}  // namespace
+
+StatementRequest::StatementRequest(const net::Request& request, Api api)
+    : api(api),
+      says_it_is_a_retry(!request.parameter("retryCount").empty() || !request.parameter("retry").empty()),
+      async(api == Api::sql_api && equals_ignoring_case(request.parameter("async"), "true")) {
+    if (const std::string_view id = request.parameter("requestId"); is_plain_id(id)) {
+        request_id = id;
+    }
+}
+
+void StatementRequest::read_body(std::string text, Session& session) {
+    const json::Document document(text);
+    const json::Value statement = document[sql_key(api)];
+    if (!statement.is_string() || document.root().repeats_a_key() || document["parameters"].repeats_a_key()) {
+        return;
+    }
+    readable = true;
+    body = std::move(text);
+    sql = statement.string();
+    allows_several_statements = counts_several_statements(document["parameters"]);
+    session.parameters.set_all(document["parameters"]);
+    if (api == Api::driver) {
+        async = document["asyncExec"].is_true();
+        describe_only = document["describeOnly"].is_true();
+        return;
+    }
+    session.context.role = name_from(document["role"]);
+    session.context.warehouse = name_from(document["warehouse"]);
+    session.context.database = name_from(document["database"]);
+    session.context.schema = name_from(document["schema"]);
+}
+
+std::vector<json::Edit> StatementRequest::edits_to_send(std::string_view new_sql) const {
+    // describedJobId names a compilation of the client's text, which Snowflake might reuse.
+    return {{sql_key(api), json::quote(new_sql)}, {"describedJobId", std::nullopt}};
+}
+
+std::vector<json::Edit> StatementRequest::edits_to_compile(std::string_view new_sql) const {
+    std::vector<json::Edit> edits = edits_to_send(new_sql);
+    edits.push_back({"describeOnly", "true"});
+    edits.push_back({"asyncExec", "false"});
+    // The client's numbers are its own. Node's driver sends none.
+    edits.push_back({"sequenceId", std::nullopt});
+    return edits;
+}
+
+}  // namespace firn::proxy::snowflake

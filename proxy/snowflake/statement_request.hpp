@@ -1,0 +1,37 @@
+// The request that submits a statement, in either API.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proxy/snowflake/route.hpp"
+#include "proxy/snowflake/session.hpp"
+
+namespace firn::proxy::snowflake {
+
+struct StatementRequest {
+    /// Reads the URL. `read_body` adds the rest.
+    StatementRequest(const net::Request& request, Api api);
+
+    /// Also applies to `session` what the body sets for this statement alone.
+    void read_body(std::string text, Session& session);
+
+    /// What to change in `body` to send `new_sql` in place of `sql`.
+    std::vector<json::Edit> edits_to_send(std::string_view new_sql) const;
+    /// What to change in `body` to have `new_sql` compiled and not run. Only drivers can ask for that.
+    std::vector<json::Edit> edits_to_compile(std::string_view new_sql) const;
+
+    Api api;
+    std::string request_id;  ///< The same in each retry. Empty if the client gave none.
+    bool says_it_is_a_retry = false;
+
+    /// False unless the body is JSON in which Snowflake cannot see another statement than firn does.
+    bool readable = false;
+    std::string body;
+    std::string sql;
+    bool async = false;
+    bool describe_only = false;
+    bool allows_several_statements = false;
+};
+
+}  // namespace firn::proxy::snowflake

@@ -1,0 +1,73 @@
+"""Statements and small probes that the proxy's tests share."""
+
+import contextlib
+import json
+import sqlite3
+import uuid
+
+from tests.harness import shop, wait_for
+
+QUERY = shop.LATEST_ORDERS
+QUERY_IDS = [4, 5, 7, 8]
+# Only a rewrite of QUERY holds this word.
+REWRITTEN = r"\bqualify\b"
+SUBMIT = "/queries/v1/query-request"
+
+
+def new_id():
+    return str(uuid.uuid4())
+
+
+def new_table(warehouse):
+    """An empty table that takes QUERY's rows."""
+    name = f"latest_{uuid.uuid4().hex[:8]}"
+    warehouse.run(f"create table {name} (id int, customer_id int, amount number(10, 2))")
+    return name
+
+
+def ids_in(reply):
+    assert reply.json["success"], reply.json
+    return [int(row[0]) for row in reply.json["data"]["rowset"]]
+
+
+def line_of(firn, reply):
+    return firn.statement(reply.json["data"]["queryId"])
+
+
+def treatment(firn, reply):
+    line = line_of(firn, reply)
+    return line["action"], line["reason"]
+
+
+def poll_to_end(client, reply):
+    while reply.json["code"] in ("333333", "333334"):
+        reply = client.request("GET", reply.json["data"]["getResultUrl"])
+    return reply
+
+
+def metric(firn, name):
+    samples = dict(line.rsplit(" ", 1) for line in firn.admin("/metrics").splitlines() if line[0] != "#")
+    return int(samples[name])
+
+
+def events(firn, name):
+    lines = [json.loads(line) for line in firn.output().split("\n")[:-1] if line.startswith("{")]
+    return [line for line in lines if line.get("event") == name]
+
+
+def ledger(firn, sql, *values):
+    with contextlib.closing(sqlite3.connect(firn.state / "ledger.sqlite", timeout=60)) as database, database:
+        return database.execute(sql, values).fetchall()
+
+
+def wait_for_ledger(firn, text):
+    """Waits until a decision that holds `text` has been written, and with it all that came before."""
+    wait_for(lambda: ledger(firn, "select 1 from decisions where instr(record, ?)", text), "the ledger")
+
+
+def read_to_end(connection):
+    received = b""
+    with contextlib.suppress(ConnectionError):
+        while piece := connection.recv(65536):
+            received += piece
+    return received

@@ -1,0 +1,147 @@
+#include "proxy/ledger/ledger.hpp"
+
+#include <gtest/gtest.h>
+
+#include "proxy/ledger/sqlite.hpp"
+#include "tests/unit/proxy/fakes.hpp"
+
+namespace firn::proxy::ledger {
+namespace {
+
+constexpr std::int64_t day = 86'400'000;
+
+Decision decision_at(const std::string& key, std::int64_t time) {
+    Decision decision;
+    decision.key = key;
+    decision.query_id = "query-" + key;
+    decision.started_at = time;
+    decision.team = "bi";
+    decision.shape = "shape";
+    return decision;
+}
+
+class LedgerTest : public testing::Test {
+protected:
+    std::unique_ptr<Ledger> open_ledger() {
+        auto owned = std::make_unique<InlineWorkers>();
+        readers = owned.get();
+        const auto open = [this] {
+            return open_sqlite_store(is_down ? folder.path + "/absent" : folder.path, Access::read_write);
+        };
+        return std::make_unique<Ledger>(open, std::move(owned), LedgerSettings(), log, counters);
+    }
+
+    std::int64_t number(const char* sql) {
+        std::int64_t value = -1;
+        Sqlite(folder.path + "/ledger.sqlite", true).run(sql, {}, [&](const Sqlite::Row& row) {
+            value = row.integer(0);
+        });
+        return value;
+    }
+
+    TemporaryFolder folder;
+    std::unique_ptr<Store> store = open_sqlite_store(folder.path, Access::read_write);
+    std::atomic<bool> is_down = false;
+    InlineWorkers* readers = nullptr;
+    MemoryLog log;
+    Counters counters;
+};
+
+TEST_F(LedgerTest, ADecisionReadsBackByEitherQueryId) {
+    Decision decision = decision_at("k", unix_millis());
+    decision.action = Action::fell_back;
+    decision.outcome = Outcome::failed;
+    decision.rewrite_query_id = "first";
+    decision.context.role = "it's \"quoted\"";
+    decision.recipe = {{"a", "b"}, {"a.on"}, true};
+    decision.notes = std::make_shared<std::vector<Note>>(1, Note{"a", true, "code", "words", 3, 4});
+    open_ledger()->save_decision(decision);
+
+    EXPECT_EQ(to_json(store->decision_by_query_id("query-k").value()), to_json(decision));
+    EXPECT_EQ(store->decision_by_query_id("first").value().key, "k");
+    EXPECT_FALSE(store->decision_by_query_id(""));
+}
+
+TEST_F(LedgerTest, TotalsAddUpOverRestarts) {
+    Decision decision = decision_at("k", unix_millis());
+    decision.rules = {"a"};
+    open_ledger()->add_to_totals(decision);
+    decision.action = Action::rewritten;
+    open_ledger()->add_to_totals(decision);
+    EXPECT_EQ(
+        number("SELECT statements * 100 + rewritten * 10 + would_rewrite FROM totals WHERE team = 'bi'"),
+        211);
+}
+
+TEST_F(LedgerTest, AnEndedSessionLeavesNothing) {
+    snowflake::Session session;
+    session.id = "s";
+    session.parameters.search_path = true;
+    auto ledger = open_ledger();
+    ledger->save_session(session);
+    ledger->link_token("hash", "s");
+    ledger.reset();
+    EXPECT_EQ(store->session_by_token("hash"), session);
+    open_ledger()->end_session("s");
+    EXPECT_EQ(number("SELECT (SELECT count(*) FROM sessions) + (SELECT count(*) FROM tokens)"), 0);
+}
+
+TEST_F(LedgerTest, RetentionLimitsAgeAndNumber) {
+    for (int age = 5; age >= 1; --age) {
+        Batch batch;
+        const std::string key = std::to_string(age);
+        const std::int64_t time = (100 - age) * day;
+        batch.decisions[key] = decision_at(key, time);
+        batch.sessions[key].emplace().id = key;
+        batch.tokens[key] = key;
+        batch.quarantined.push_back({key, "", "", "", time});
+        batch.totals[{time / day, "", ""}].statements = 1;
+        store->write(batch, time);
+    }
+    EXPECT_FALSE(store->prune({97 * day, 100}));
+    EXPECT_EQ(number("SELECT count(*) FROM decisions, sessions, tokens, quarantine, totals"),
+              3 * 3 * 3 * 3 * 3);
+    store->prune({0, 2});
+    EXPECT_FALSE(store->decision_by_key("3"));
+    EXPECT_TRUE(store->decision_by_key("2"));
+}
+
+TEST_F(LedgerTest, QuarantineIsPerTeamAndOutlastsARestart) {
+    Decision decision = decision_at("k", 0);
+    EXPECT_TRUE(open_ledger()->quarantine(decision));
+    const auto ledger = open_ledger();
+    EXPECT_TRUE(ledger->is_quarantined(decision));
+    decision.team = "other";
+    EXPECT_FALSE(ledger->is_quarantined(decision));
+}
+
+TEST_F(LedgerTest, ALedgerFromANewerVersionIsRefused) {
+    EXPECT_EQ(number("PRAGMA user_version"), 1);
+    number("PRAGMA user_version = 1000");
+    EXPECT_THROW(open_sqlite_store(folder.path, Access::read_write), std::runtime_error);
+}
+
+TEST_F(LedgerTest, WhileTheStoreIsDownTheQueueIsBoundedAndLaterCatchesUp) {
+    is_down = true;
+    const auto ledger = open_ledger();
+    ledger->save_decision(decision_at("early", unix_millis()));
+    for (int i = 0; i < 50'000; ++i) {
+        ledger->end_session(std::to_string(i));
+    }
+    EXPECT_FALSE(run(ledger->decision_by_key("early")));
+    EXPECT_GT(counters.ledger_dropped, 0U);
+    EXPECT_NE(log.events.copy().find("ledger_failed"), std::string::npos);
+    is_down = false;
+    EXPECT_TRUE(eventually([&] { return store->decision_by_key("early").has_value(); }));
+}
+
+TEST_F(LedgerTest, AfterASlowReadOthersDoNotWait) {
+    const auto ledger = open_ledger();
+    readers->late = true;
+    EXPECT_FALSE(run(ledger->session_by_token("a")));
+    EXPECT_FALSE(run(ledger->session_by_token("b")));
+    EXPECT_EQ(readers->jobs, 1);
+}
+
+}  // namespace
+}  // namespace firn::proxy::ledger
