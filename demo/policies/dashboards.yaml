@@ -1,0 +1,3 @@
+team: dashboards
+match: {roles: [BI]}
+mode: enforce

@@ -1,0 +1,4 @@
+team: dbt
+match: {roles: [TRANSFORM]}
+mode: enforce
+writes: true

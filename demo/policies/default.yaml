@@ -1,0 +1,2 @@
+team: everyone-else
+mode: observe
