@@ -5,10 +5,13 @@ PYTHON := $(VENV)/bin/python
 ISOLATED := tools/loopback-only
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
 
-.PHONY: build test format lint packages dev-packages venv clean
+.PHONY: build demo test format lint packages dev-packages venv clean
 
 build: build/build.ninja
 	cmake --build build -j $(JOBS) --target firn
+
+demo: build venv
+	@$(ISOLATED) $(PYTHON) -m demo
 
 test: build/build.ninja venv
 	cmake --build build -j $(JOBS)
@@ -42,6 +45,8 @@ $(VENV)/installed: tools/requirements.txt | packages
 	python3 -m venv $(VENV)
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r tools/requirements.txt
 	touch $@
+
+include tests/clients/clients.mk
 
 clean:
 	rm -rf build build-* .venv*
