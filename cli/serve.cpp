@@ -29,6 +29,7 @@ struct Flags {
     int rewrite_budget_ms = 500;
     int cache_mb = 64;
     int retention_days = 30;
+    int ledger_wait_ms = 500;
     double catalog_max_age_hours = 24;
     double client_timeout = 30;
     double upstream_timeout = 900;
@@ -106,6 +107,7 @@ void set_limits(const Flags& flags, ServiceSettings& settings) {
     settings.analyzer.budget = Duration(positive("--rewrite-budget-ms", flags.rewrite_budget_ms));
     settings.analyzer.cache_bytes = positive("--cache-mb", flags.cache_mb) * mib;
     settings.ledger.retention = std::chrono::days(positive("--retention-days", flags.retention_days));
+    settings.ledger.read_timeout = Duration(positive("--ledger-wait-ms", flags.ledger_wait_ms));
     settings.catalog_max_age = seconds("--catalog-max-age-hours", flags.catalog_max_age_hours) * 3600;
 }
 
@@ -169,6 +171,8 @@ Command serve_command() {
             {"--log-level", "debug, info, warning or error, for events on standard error", &flags->log_level},
             {"--log-full-text", "Also log SQL text, with its literals", &settings.gateway.log_full_text},
             {"--retention-days", "How long the ledger keeps a record", &flags->retention_days},
+            {"--ledger-wait-ms", "How long a request waits for a read from the ledger",
+             &flags->ledger_wait_ms},
             {"--allow-from", "CIDR of clients to admit; needed beyond loopback", &flags->allow_from},
             {"--proxy-protocol-from", "CIDR of load balancers that send a PROXY header", &flags->balancers},
             {"--allow-redirect", "HOST[:PORT] to which upstream may redirect firn", &flags->allow_redirect},

@@ -6,7 +6,6 @@ namespace firn::proxy::gateway {
 namespace {
 
 constexpr int overrun_factor = 10;
-constexpr std::size_t max_waiting_bytes = 32 * mib;
 /// Each decision in the ledger repeats its notes.
 constexpr std::size_t max_notes = 40;
 
@@ -46,6 +45,7 @@ std::size_t Analysis::bytes() const {
 
 /// Owns all that it needs, since the statement may stop waiting for it.
 struct Analyzer::Job {
+    ByteBudget::Lease lease;
     std::string key;
     std::string sql;
     Options options;
@@ -76,12 +76,13 @@ Task<Analyzed> Analyzer::analyze(const std::string& sql, const snowflake::Contex
         co_return Analyzed{std::move(cached)};
     }
     ++counters_.cache_misses;
-    const std::size_t cost = sql.size() + 4 * kib;
-    if (waiting_bytes_ + cost > max_waiting_bytes) {
+    ByteBudget::Lease lease = waiting_.take(sql.size() + 4 * kib);
+    if (!lease) {
         ++counters_.rewriter_overruns;
         co_return Analyzed{nullptr, reasons::busy};
     }
     const auto job = std::make_shared<Job>();
+    job->lease = std::move(lease);
     job->key = std::move(key);
     job->sql = sql;
     job->options.database = context.database;
@@ -91,11 +92,7 @@ Task<Analyzed> Analyzer::analyze(const std::string& sql, const snowflake::Contex
     for (const std::string& name : recipe.switches) {
         job->options.settings[name] = "true";
     }
-    const std::function<void()> work = [this, job, cost] {
-        run(*job);
-        waiting_bytes_ -= cost;
-    };
-    waiting_bytes_ += cost;
+    const std::function<void()> work = [this, job] { run(*job); };
     const Duration wait = settings_.budget * (patience == Patience::budget ? 1 : overrun_factor);
     const bool done = co_await workers_->run(work, Clock::now() + wait);
     if (!done) {

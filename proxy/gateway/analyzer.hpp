@@ -5,6 +5,7 @@
 #include <firn/rewriter.hpp>
 #include <functional>
 
+#include "proxy/base/byte_budget.hpp"
 #include "proxy/base/counters.hpp"
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/lru_cache.hpp"
@@ -63,7 +64,7 @@ private:
     Guarded<std::shared_ptr<const Catalog>> catalog_;
     std::atomic<Deadline> catalog_fresh_until_ = Deadline::max();
     LruCache<const Analysis> cache_;
-    std::atomic<std::size_t> waiting_bytes_ = 0;
+    ByteBudget waiting_{32 * mib};
     std::unique_ptr<net::Workers> workers_;  ///< Last, so that its jobs end before what they use.
 };
 

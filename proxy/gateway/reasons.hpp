@@ -24,7 +24,7 @@ constexpr Reason did_not_compile{"did_not_compile",
 // No rewrite was found.
 constexpr Reason mode_off{"mode_off", "The team's policy turns firn off."};
 constexpr Reason unreadable{"unreadable_request",
-                            "The request was too large, in an unknown encoding, or not unambiguous JSON."};
+                            "The request was too large, in an unknown encoding, or ambiguous."};
 constexpr Reason over_budget{"over_time_budget", "The rewriter did not finish within its time budget."};
 constexpr Reason busy{"rewriter_busy", "Too much text was waiting for the rewriter."};
 constexpr Reason rewriter_failed{"rewriter_failed", "The rewriter met an internal error."};

@@ -27,20 +27,16 @@ Sessions::Sessions(Channel& channel, ledger::Ledger& ledger, snowflake::Paramete
     : channel_(channel), ledger_(ledger), account_(account) {}
 
 Task<net::Response> Sessions::login(net::Request& request) {
-    Session session;
-    session.parameters = account_;
-    const Channel::Reader read_request = [&](const std::string& text) { read_login_request(text, session); };
+    snowflake::Login login;
+    login.session.parameters = account_;
+    const Channel::Reader read_request = [&](const std::string& text) { login.read_request(text); };
+    const Channel::Reader read_reply = [&](const std::string& text) { login.read_reply(text); };
     co_await channel_.read_request(request, read_request);
-
-    std::optional<std::string> token;
-    const Channel::Reader read_reply = [&](const std::string& text) {
-        token = read_login_reply(text, session);
-    };
     net::Response response = co_await channel_.send(request, read_reply);
-    if (response.status == 200 && token && session.identified) {
-        session.id = random_uuid();
-        ledger_.save_session(session);
-        link(*token, share(std::move(session), std::nullopt));
+    if (response.status == 200 && !login.token.empty() && login.session.identified) {
+        login.session.id = random_uuid();
+        ledger_.save_session(login.session);
+        link(login.token, share(login.session, std::nullopt));
     }
     co_return std::move(response);
 }

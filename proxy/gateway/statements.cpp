@@ -331,8 +331,12 @@ net::Response Statements::conclude(const Statement& statement, Answer answer, co
     const auto via = submitted != nullptr ? Recorder::Via::submission : Recorder::Via::poll;
     const bool async = statement->lock()->decision.async;
     if (answer.scanner) {
-        answer.when_relayed(
-            [this, statement, via](const auto& reply) { recorder_.finished(statement, reply, via); });
+        answer.when_relayed([this, statement, via](const snowflake::Reply& reply) {
+            // A poll that broke off can be repeated, so the statement is not over.
+            if (via == Recorder::Via::submission || reply.state == State::succeeded) {
+                recorder_.finished(statement, reply, via);
+            }
+        });
     } else if (answer.reply.state == State::no_verdict) {
         recorder_.unanswered(statement, answer.http.status, answer.reply);
     } else if (answer.reply.state != State::running || (async && submitted != nullptr)) {

@@ -11,6 +11,16 @@ auto named(std::string_view name) {
     return [name](const Headers::Field& field) { return equals_ignoring_case(field.name, name); };
 }
 
+class BrokenBody final : public BodySource {
+public:
+    explicit BrokenBody(Error error) : error_(std::move(error)) {}
+
+    Task<std::string> read() override { throw Error(error_); }
+
+private:
+    Error error_;
+};
+
 }  // namespace
 
 std::string_view Headers::get(std::string_view name) const {
@@ -44,12 +54,16 @@ Task<> Body::buffer(std::size_t limit) {
     if (length > limit) {
         co_return;
     }
-    while (rest && bytes.size() <= limit) {
-        const std::string piece = co_await rest->read();
-        bytes += piece;
-        if (piece.empty()) {
-            rest.reset();
+    try {
+        while (rest && bytes.size() <= limit) {
+            const std::string piece = co_await rest->read();
+            bytes += piece;
+            if (piece.empty()) {
+                rest.reset();
+            }
         }
+    } catch (const Error& error) {
+        rest = std::make_unique<BrokenBody>(error);
     }
 }
 

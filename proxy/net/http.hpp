@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "proxy/base/byte_budget.hpp"
 #include "proxy/base/units.hpp"
 #include "proxy/net/error.hpp"
 #include "proxy/net/task.hpp"
@@ -44,12 +45,15 @@ public:
 };
 
 struct Body {
-    std::string bytes;                    ///< What has been read so far.
-    std::unique_ptr<BodySource> rest;     ///< Null once `bytes` is the whole body.
-    std::optional<std::uint64_t> length;  ///< As the sender declared it. Ignored once the body is whole.
+    std::string bytes;                      ///< What has been read so far.
+    std::unique_ptr<BodySource> rest;       ///< Null once `bytes` is the whole body.
+    std::optional<std::uint64_t> length;    ///< As the sender declared it. Ignored once the body is whole.
+    std::vector<ByteBudget::Lease> leases;  ///< For the memory that reading it has taken.
 
     bool is_whole() const { return rest == nullptr; }
     /// Reads on until the body is whole or longer than `limit`. Either way it can still be relayed.
+    /// So can a reply that breaks off: it then breaks off at the same byte for the client. An error status
+    /// in its place would make drivers repeat a statement that they would not have repeated.
     Task<> buffer(std::size_t limit);
 };
 

@@ -139,20 +139,26 @@ Task<> Server::accept_connections() {
 
 Task<> Server::serve(Listener::Accepted accepted) {
     IpAddress client = accepted.peer;
+    std::optional<HttpStream> connection;
     try {
-        HttpStream connection{Stream(Socket(accepted.descriptor))};
-        bool open = co_await admit(connection.stream(), client);
+        connection.emplace(Stream(Socket(accepted.descriptor)));
+        bool open = co_await admit(connection->stream(), client);
         const std::string client_text = client.text();
         while (open) {
-            open = co_await connection.await_request(Clock::now() + settings_.idle_timeout);
+            open = co_await connection->await_request(Clock::now() + settings_.idle_timeout);
             if (open) {
-                open = co_await serve_request(connection, client_text);
+                open = co_await serve_request(*connection, client_text);
             }
         }
     } catch (const Error& error) {
         log_.event(Level::debug, "connection_ended", about(client.text(), error.what()));
     } catch (const std::exception&) {
         log_.event(Level::error, "connection_ended", about(client.text(), "internal error"));
+    }
+    // Python's driver takes TLS that just stops for a fault of security. For HTTP/1.0, though,
+    // an orderly end would make a reply that broke off look whole.
+    if (connection && !connection->peer_is_http_1_0()) {
+        connection->stream().finish_writing();
     }
     --counters_.connections_open;
 }

@@ -166,7 +166,7 @@ bool Stream::is_quiet() {
 }
 
 void Stream::finish_writing() {
-    if (tls_) {
+    if (tls_ && (SSL_get_shutdown(tls_.get()) & SSL_SENT_SHUTDOWN) == 0) {
         SSL_shutdown(tls_.get());
         ERR_clear_error();
     }

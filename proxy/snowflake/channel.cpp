@@ -99,8 +99,22 @@ Task<bool> Channel::read(const net::Headers& headers, const net::Body& body, con
 }
 
 Task<> Channel::read_request(net::Request& request, const Reader& reader) {
-    co_await request.body.buffer(max_request_bytes);
-    co_await read(request.headers, request.body, reader);
+    net::Body& body = request.body;
+    const auto may_hold = [&](std::size_t bytes) {
+        return body.leases.emplace_back(held_requests_.take(bytes)) != nullptr;
+    };
+    co_await body.buffer(small_text);
+    const std::uint64_t size = body.length.value_or(max_request_bytes);
+    if (!body.is_whole() && size <= max_request_bytes && may_hold(size)) {
+        co_await body.buffer(max_request_bytes);
+    }
+    const Reader read_if_room = [&](std::string text) {
+        constexpr std::size_t copies = 3;  // The text, the statement in it, and the rewritten request.
+        if (text.size() <= small_text || may_hold(copies * text.size())) {
+            reader(std::move(text));
+        }
+    };
+    co_await read(request.headers, body, read_if_room);
 }
 
 Task<net::Response> Channel::send(net::Request& request, const Reader& read_reply) {

@@ -13,12 +13,14 @@ namespace firn::proxy::snowflake {
 constexpr std::size_t max_request_bytes = 8 * mib;
 constexpr std::size_t max_reply_bytes = 1 * mib;
 constexpr std::size_t max_inflated_bytes = 8 * mib;
+/// For all large requests together. A few kilobytes of gzip can ask for megabytes.
+constexpr std::size_t max_held_request_bytes = 256 * mib;
 
 /// A reply as it will be relayed, and what it says.
 struct Answer {
     net::Response http;
     Reply reply;
-    /// Set if the reply is still arriving, so that its query id may be yet to come.
+    /// Set if the reply is still arriving or broke off, so that its query id may be yet to come.
     std::unique_ptr<QueryIdScanner> scanner;
 
     /// For a reply with a scanner: calls `done` once it has been relayed or has broken off.
@@ -51,6 +53,7 @@ private:
 
     net::Handler& upstream_;
     net::Workers& workers_;
+    ByteBudget held_requests_{max_held_request_bytes};
 };
 
 /// The body must be whole.

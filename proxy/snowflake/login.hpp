@@ -1,8 +1,6 @@
 // Logins, renewals and credentials. Their bodies hold secrets; only what is named here is taken from them.
 #pragma once
 
-#include <optional>
-
 #include "proxy/net/http.hpp"
 #include "proxy/snowflake/session.hpp"
 
@@ -11,10 +9,15 @@ namespace firn::proxy::snowflake {
 /// What a driver's request is authorised with: the session token, if it has the usual form.
 std::string token_of(const net::Request& request);
 
-/// Sets the user, application and parameters that a login asks for.
-void read_login_request(const std::string& text, Session& session);
-/// The session token, if the login was accepted. Sets the context that Snowflake granted.
-std::optional<std::string> read_login_reply(const std::string& text, Session& session);
+struct Login {
+    Session session;    ///< Set its parameters to the account's first.
+    std::string token;  ///< Empty unless the login was accepted.
+    /// The credential was a token that names its own user, so LOGIN_NAME may be missing or unchecked.
+    bool by_opaque_token = false;
+
+    void read_request(const std::string& text);
+    void read_reply(const std::string& text);
+};
 
 struct Renewal {
     std::string old_token;

@@ -26,6 +26,7 @@ StatementRequest::StatementRequest(const net::Request& request, Api api)
     if (const std::string_view id = request.parameter("requestId"); is_plain_id(id)) {
         request_id = id;
     }
+    has_unclear_request_id = request_id.empty() && request.target.find("requestId") != std::string::npos;
 }
 
 void StatementRequest::read_body(std::string text, Session& session) {
@@ -34,7 +35,7 @@ void StatementRequest::read_body(std::string text, Session& session) {
     if (!statement.is_string() || document.root().repeats_a_key() || document["parameters"].repeats_a_key()) {
         return;
     }
-    readable = true;
+    readable = !has_unclear_request_id;
     body = std::move(text);
     sql = statement.string();
     allows_several_statements = counts_several_statements(document["parameters"]);

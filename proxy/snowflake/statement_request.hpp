@@ -24,6 +24,8 @@ struct StatementRequest {
     Api api;
     std::string request_id;  ///< The same in each retry. Empty if the client gave none.
     bool says_it_is_a_retry = false;
+    /// Repeated or odd, so that firn could not be sure of replacing it in a request of its own.
+    bool has_unclear_request_id = false;
 
     /// False unless the body is JSON in which Snowflake cannot see another statement than firn does.
     bool readable = false;

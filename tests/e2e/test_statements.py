@@ -19,7 +19,7 @@ from tests.e2e.support import (
     new_table,
     treatment,
 )
-from tests.harness import connect, shop, wait_for
+from tests.harness import connect, wait_for
 
 TEAMS = {
     "bi": "team: bi\npriority: 1\nmatch: {roles: [BI]}\nmode: enforce",
@@ -113,27 +113,26 @@ def test_use_role_changes_the_policy_but_a_refused_one_does_not(start_firn, log_
 
 
 def test_use_schema_and_database_change_the_catalog_in_force(warehouse, start_firn, log_in, tmp_path):
-    warehouse.run(
-        "create or replace database elsewhere; create table orders (id int, customer_id int, paid int)"
-    )
+    # Only the catalog can tell which side of the join has `x`, and that differs from place to place.
+    owners = {"ONE.PUBLIC": "L", "ONE.OTHER": "R", "TWO.PUBLIC": "L"}
+    warehouse.run("create database one; create schema one.other; create database two")
     catalog = tmp_path / "catalog.csv"
-    with connect(warehouse) as connection:
-        shop.export_catalog(connection, catalog)
-    firn = start_firn(flags={"--catalog": catalog})
-    client = log_in(firn)
-    # Only the catalog can tell which side of the join owns `total`.
-    sql = (
-        "select total from (select * from orders) o join (select * from demo.archive.orders) a on o.id = a.id"
-    )
-    sent = {}
-    for place in ["schema demo.public", "database elsewhere", "schema demo.archive"]:
-        client.query(f"use {place}")
-        reply = client.query(sql)
-        line = line_of(firn, reply)
-        sent[line["database"], line["schema"]] = (line["action"], reply.json["success"])
-    assert sent["DEMO", "PUBLIC"] == ("rewritten", True)
-    assert sent["DEMO", "ARCHIVE"][1] is False  # Ambiguous there, with or without firn.
-    assert ("ELSEWHERE", "PUBLIC") in sent
+    rows = ["TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE"]
+    for place, owner in owners.items():
+        for side in "LR":
+            column = "X" if side == owner else "Y"
+            warehouse.run(f"create table {place}.{side} as select 1 as id, 7 as {column}, 0 as z")
+            rows += [f"{place.replace('.', ',')},{side},{name},NUMBER" for name in ("ID", column, "Z")]
+    catalog.write_text("\n".join(rows))
+    client = log_in(start_firn(flags={"--catalog": catalog}))
+    for use, owner in zip(
+        ["schema one.public", "schema other", "database two"], owners.values(), strict=True
+    ):
+        client.query(f"use {use}")
+        assert ids_in(
+            client.query("select x from (select * from l) a join (select * from r) b on a.id = b.id")
+        ) == [7]
+        assert re.findall(r"select x, id from (\w)", warehouse.queries[-1].sql, re.I) == [owner.lower()]
 
 
 def test_rules_can_be_chosen_and_observed_one_by_one(start_firn, log_in):

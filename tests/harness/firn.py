@@ -99,6 +99,9 @@ class Firn:
             "--policies": self.policies,
             "--state": self.state,
             "--log": self.log_file,
+            # On a busy machine the usual limits could pass, and firn would rightly leave a statement alone.
+            "--rewrite-budget-ms": 60_000,
+            "--ledger-wait-ms": 60_000,
             **(flags or {}),
         }
         self.process: subprocess.Popen[bytes] | None = None

@@ -1,0 +1,222 @@
+"""Restarts, signals, reloads, full disks and load: firn's own troubles never cost a statement."""
+
+import contextlib
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import urllib.error
+
+import pytest
+
+from tests.e2e.support import (
+    QUERY,
+    QUERY_IDS,
+    REWRITTEN,
+    events,
+    ids_in,
+    ledger,
+    line_of,
+    metric,
+    new_table,
+    poll_to_end,
+    read_to_end,
+    treatment,
+    wait_for_ledger,
+)
+from tests.harness import RawClient, connect, make_certificates, open_tls, shop, wait_for
+
+FINANCE = {"a": "team: finance\nmatch: {users: [ANALYST], roles: [FINANCE]}\nmode: enforce\nwrites: true"}
+
+
+def served_certificate(firn):
+    with open_tls(firn) as connection:
+        return connection.getpeercert()["serialNumber"]
+
+
+def test_open_sessions_keep_their_policy_after_a_crash(warehouse, start_firn):
+    firn = start_firn(FINANCE)
+    with connect(firn) as connection:
+        cursor = connection.cursor()
+        cursor.execute("use role finance")
+        wait_for_ledger(firn, cursor.execute("select 1").sfqid)
+        firn.kill()
+        firn.start()
+        warehouse.tokens.expire_all()
+        line = firn.statement(cursor.execute(QUERY).sfqid)
+    assert (line["team"], line["action"], line["user"]) == ("finance", "rewritten", "ANALYST")
+
+
+def test_a_write_in_flight_during_a_crash_runs_once(warehouse, firn, background):
+    table = new_table(warehouse)
+    with connect(firn) as connection:
+        gates = []
+
+        def hold_the_write(request, answer):
+            response = answer(request)
+            gates.append(warehouse.faults.hold("insert"))
+            return response
+
+        warehouse.faults.intercept(hold_the_write, sql="insert")
+        inserting = background(connection.cursor().execute, f"insert into {table} {QUERY}")
+        wait_for(lambda: gates)[0].wait_until_reached()
+        wait_for_ledger(firn, warehouse.queries[-1].request_id)
+        firn.kill()
+        firn.start()
+        gates[0].release()
+        assert firn.statement(inserting.result().sfqid)["action"] == "rewritten"
+    assert warehouse.run(f"select count(*) from {table}") == [(len(QUERY_IDS),)]
+
+
+def test_a_query_polled_across_a_restart_is_logged_once(warehouse, firn, client):
+    warehouse.faults.answer_on_poll(REWRITTEN)
+    running = client.query(QUERY)
+    firn.restart()
+    client.close()
+    assert ids_in(poll_to_end(client, running)) == QUERY_IDS
+    assert firn.stop() == 0
+    assert [(line["action"], line["outcome"]) for line in firn.statements()] == [("rewritten", "succeeded")]
+
+
+def test_sigterm_lets_running_requests_finish(warehouse, firn, client, background):
+    gate = warehouse.faults.hold(REWRITTEN)
+    running = background(client.query, QUERY)
+    gate.wait_until_reached()
+    with open_tls(firn) as idle:
+        firn.signal(signal.SIGTERM)
+        assert read_to_end(idle) == b""
+    with pytest.raises(ConnectionRefusedError):
+        open_tls(firn)
+    with pytest.raises(urllib.error.HTTPError, match="503"):
+        firn.admin("/healthz")
+    gate.release()
+    reply = running.result()
+    assert (ids_in(reply), reply.headers["Connection"]) == (QUERY_IDS, "close")
+    client.close()
+    assert firn.wait() == 0
+    assert line_of(firn, reply)["outcome"] == "succeeded"
+    assert ledger(firn, "select statements from totals") == [(1,)]
+
+
+def test_a_drain_has_a_deadline(warehouse, start_firn, log_in, background):
+    firn = start_firn(flags={"--drain-timeout": 0.2})
+    gate = warehouse.faults.hold(REWRITTEN)
+    running = background(log_in(firn).query, QUERY)
+    gate.wait_until_reached()
+    assert firn.stop() == 0
+    assert running.result().status == 504
+
+
+@pytest.mark.parametrize("by_signal", [False, True])
+def test_certificates_reload_without_dropping_a_connection(start_firn, log_in, tmp_path, by_signal):
+    live, new = make_certificates(tmp_path / "live"), make_certificates(tmp_path / "new")
+    live.ca.write_text(live.ca.read_text() + new.ca.read_text())
+    firn = start_firn(certificates=live)
+    client, old = log_in(firn), served_certificate(firn)
+    connection = client.http.sock
+
+    def replace(source, target, event):
+        shutil.copy(source, target)
+        if by_signal:
+            firn.signal(signal.SIGHUP)
+        wait_for(lambda: events(firn, event))
+
+    replace(new.cert, live.cert, "reload_failed")  # It does not match the key yet.
+    assert served_certificate(firn) == old
+    replace(new.key, live.key, "reloaded")
+    assert served_certificate(firn) != old
+    assert ids_in(client.query(QUERY)) == QUERY_IDS and client.http.sock is connection
+
+
+def test_the_catalog_reloads_and_goes_stale(warehouse, start_firn, log_in, tmp_path):
+    catalog = tmp_path / "catalog.csv"
+    with connect(warehouse) as connection:
+        shop.export_catalog(connection, catalog)
+    firn = start_firn(flags={"--catalog": catalog})
+    os.utime(catalog, (0, 0))
+    wait_for(lambda: events(firn, "catalog_stale"))
+    catalog.write_text("not,a,catalog\n")
+    wait_for(lambda: events(firn, "reload_failed"))
+    assert treatment(firn, log_in(firn).query(QUERY)) == ("rewritten", "enforced")
+
+
+def test_the_logs_disk_is_full(start_firn, log_in):
+    firn = start_firn(flags={"--log": "/dev/full"})
+    client = log_in(firn)
+    for _ in range(3):
+        assert ids_in(client.query(QUERY)) == QUERY_IDS
+    wait_for(lambda: metric(firn, "firn_log_losses_total") >= 3)
+    assert len(wait_for(lambda: events(firn, "log_write_failed"))) == 1
+
+
+def test_the_ledgers_disk_is_full_and_then_has_room(firn, client):
+    unlimited = (resource.RLIM_INFINITY, resource.RLIM_INFINITY)
+    resource.prlimit(firn.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+    reply = client.query(QUERY)
+    assert ids_in(reply) == QUERY_IDS
+    wait_for(lambda: metric(firn, "firn_ledger_errors_total"))
+    resource.prlimit(firn.process.pid, resource.RLIMIT_FSIZE, unlimited)
+    wait_for_ledger(firn, reply.json["data"]["queryId"])
+
+
+def test_a_locked_ledger_holds_up_nobody(firn, log_in):
+    with contextlib.closing(sqlite3.connect(firn.state / "ledger.sqlite", timeout=60)) as database:
+        database.execute("begin exclusive")
+        reply = log_in(firn).query(QUERY)
+        assert treatment(firn, reply) == ("rewritten", "enforced")
+    wait_for_ledger(firn, reply.json["data"]["queryId"])
+
+
+def test_firn_serves_without_its_ledger(firn, log_in):
+    firn.stop()
+    (firn.state / "ledger.sqlite").write_bytes(b"not a database" * 1000)
+    firn.start()
+    assert treatment(firn, log_in(firn).query(QUERY)) == ("rewritten", "enforced")
+    assert "not a database" in wait_for(lambda: events(firn, "ledger_failed"))[0]["cause"]
+
+
+def test_past_its_time_budget_the_original_goes_out(warehouse, start_firn, log_in):
+    firn = start_firn(flags={"--rewrite-budget-ms": 1})
+    sql = " union all ".join([f"({QUERY})"] * 2000)
+    warehouse.faults.fail_while_running("union all")  # Spares the stand-in the work.
+    assert treatment(firn, log_in(firn).query(sql)) == ("forwarded", "over_time_budget")
+    assert [query.sql for query in warehouse.queries] == [sql]
+
+
+def test_the_rewrite_cache_stays_within_its_size(warehouse, start_firn, log_in):
+    firn = start_firn(flags={"--cache-mb": 1})
+    client = log_in(firn)
+    warehouse.faults.status(503, times=None)
+    for number in [*range(20), 19]:
+        client.query(f"/* {number} {'x' * 100_000} */ {QUERY}")
+    assert 2**19 < metric(firn, 'firn_cache_bytes{cache="rewrites"}') <= 2**20
+    assert metric(firn, "firn_rewrite_cache_hits_total") == 1
+
+
+def test_many_threads_share_sessions_and_every_statement_is_logged_once(
+    warehouse, start_firn, log_in, background
+):
+    firn = start_firn(flags={"--threads": 4})
+    tokens = [log_in(firn).token for _ in range(2)]
+    warehouse.faults.refuse_to_compile(rf"/\* broken \*/.*{REWRITTEN}")
+    warehouse.faults.answer_on_poll(r"/\* polled \*/")
+
+    def work(worker):
+        with RawClient(firn) as client:
+            client.token = tokens[worker % 2]
+            for number in range(4):
+                client.query(f"use role {['bi', 'finance'][number % 2]}")
+                sql = QUERY.replace("as rn", f"as rn, 1 as unused_{number}")
+                assert ids_in(poll_to_end(client, client.query(f"/* polled */ {sql}"))) == QUERY_IDS
+                assert ids_in(client.query(f"/* broken */ {sql}, amount", compress=True)) == QUERY_IDS
+                firn.signal(signal.SIGHUP)
+                firn.admin("/metrics")
+
+    for worker in [background(work, number) for number in range(8)]:
+        worker.result()
+    assert firn.stop() == 0
+    assert sorted(line["query_id"] for line in firn.statements()) == sorted(
+        q.id for q in warehouse.executed()
+    )
+    assert ledger(firn, "select sum(statements) from totals") == [(8 * 4 * 3,)]
