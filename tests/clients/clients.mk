@@ -30,8 +30,9 @@ build-clients/snowflake-jdbc.jar: $(CLIENTS)/clients.mk | java-packages
 	mv $(@D)/snowflake-jdbc-$(JDBC_VERSION).jar $@
 	touch $@
 
+# Unoptimised, since compiling the driver's cloud SDKs is most of a cold run.
 build-clients/go-scenario: $(wildcard $(CLIENTS)/go/*)
-	go build -C $(CLIENTS)/go -o $(CURDIR)/$@
+	go build -C $(CLIENTS)/go -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o $(CURDIR)/$@
 
 $(CLIENTS)/node/node_modules/.package-lock.json: $(CLIENTS)/node/package-lock.json
 	npm ci --prefix $(CLIENTS)/node --ignore-scripts --no-audit --no-fund
