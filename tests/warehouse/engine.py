@@ -140,6 +140,8 @@ def _measured(query: Query) -> Iterator[None]:
     query.on_duckdb = True
     start = time.perf_counter()
     try:
+        if query.cancelled.is_set():
+            raise errors.cancelled()
         yield
     finally:
         query.on_duckdb = False

@@ -57,8 +57,10 @@ class Query:
 
     def cancel(self) -> None:
         self.cancelled.set()
-        if any(query.on_duckdb for query in [self, *self.children]):
+        # DuckDB forgets an interrupt that comes just before it starts.
+        while any(query.on_duckdb for query in [self, *self.children]):
             self.session.cursor.interrupt()
+            self.done.wait(0.01)
 
     def await_outcome(self, seconds: float) -> bool:
         """Holds a request as Snowflake does. False means that the answer is "still running"."""

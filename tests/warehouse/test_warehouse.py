@@ -236,3 +236,47 @@ def test_sql_api(warehouse, raw):
     assert rest.json["data"] == [["6"], ["7"], ["8"]]
     assert raw.sql_api("POST", body={"statement": "select nope"}).status == 422
     assert raw.sql_api("POST", body={"statement": "select 1"}, user="NOBODY").status == 401
+
+
+def test_a_long_statement_outlasts_the_hold_and_can_be_interrupted(warehouse, raw):
+    warehouse.settings.hold_seconds = 0
+    reply = raw.query("select sum(hash(i)) from range(1000000000000) t(i)").json
+    assert reply["code"] == "333333"
+    [query] = warehouse.queries
+    wait_for(lambda: query.on_duckdb)
+    assert raw.request("POST", f"/queries/{query.id}/abort-request").json["success"]
+    wait_for(query.done.is_set)
+    assert raw.request("GET", reply["data"]["getResultUrl"]).json["code"] == "000604"
+    assert raw.query("select 1", asyncExec=True).json["code"] == "333334"
+
+
+def test_an_async_compile_error_arrives_later(cursor):
+    cursor.execute_async("select nope from orders")
+    with pytest.raises(ProgrammingError, match="invalid identifier 'NOPE'"):
+        cursor.get_results_from_sfqid(cursor.sfqid)
+        cursor.fetchall()
+
+
+def test_a_runtime_fault_spares_a_describe(warehouse, raw):
+    warehouse.faults.fail_while_running("select 1")
+    assert raw.query("select 1", describeOnly=True).json["success"]
+    assert raw.query("select 1").json["code"] == "100051"
+
+
+def test_a_reset_comes_before_or_after_the_work(warehouse, raw):
+    warehouse.faults.reset_before_running()
+    warehouse.faults.reset_after_running()
+    for runs in (0, 1):
+        with pytest.raises(OSError):
+            raw.query("select 1")
+        assert len(warehouse.executed()) == runs
+
+
+def test_a_slow_statement_can_be_cancelled_through_the_sql_api(warehouse, raw):
+    warehouse.faults.slow("select 1", seconds=3600)
+    for statement in ("select 1", "select system$wait(3600)"):
+        handle = raw.sql_api("POST", "?async=true", {"statement": statement}).json["statementHandle"]
+        assert raw.sql_api("GET", f"/{handle}").status == 202
+        raw.sql_api("POST", f"/{handle}/cancel")
+        wait_for(warehouse.queries[-1].done.is_set)
+        assert raw.sql_api("GET", f"/{handle}").json["code"] == "000604"

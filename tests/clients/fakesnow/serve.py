@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 import uvicorn
 
-_connect = duckdb.connect
+_connect: Any = duckdb.connect
 
 
 def connect_offline(*arguments: Any, config: dict[str, Any] | None = None, **options: Any) -> Any:
