@@ -13,6 +13,7 @@ find_package(Threads REQUIRED)
 # Each folder may use only those above it.
 add_subdirectory(rewriter)
 if(FIRN_PROXY)
+  add_subdirectory(advisor)
   add_subdirectory(proxy)
   add_subdirectory(cli)
 endif()

@@ -15,5 +15,6 @@ endfunction()
 
 firn_unit_tests(rewriter)
 if(FIRN_PROXY)
+  firn_unit_tests(advisor)
   firn_unit_tests(proxy)
 endif()

@@ -1,0 +1,153 @@
+#include "advisor/attribution.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "advisor/text/format.hpp"
+#include "advisor/text/json.hpp"
+
+namespace firn::advisor {
+namespace {
+
+constexpr std::size_t longest_id = 200;
+constexpr std::size_t longest_note = 64 << 10;
+/// Tools put their comment first or last, so the rest of a much-commented text is not searched.
+constexpr std::size_t comments_at_each_end = 4;
+
+bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+bool is_id(std::string_view text) {
+    const auto is_allowed = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-';
+    };
+    return !text.empty() && text.size() <= longest_id && std::ranges::all_of(text, is_allowed);
+}
+
+struct NamedId {
+    std::string_view kind;
+    std::string_view id;
+};
+
+Attribution first_id(std::string_view tool, std::initializer_list<NamedId> candidates) {
+    for (const auto& [kind, id] : candidates) {
+        if (is_id(id)) {
+            return {std::string(tool), std::string(kind), std::string(id)};
+        }
+    }
+    return {std::string(tool)};
+}
+
+std::string_view path_part_after(std::string_view url, std::string_view marker) {
+    const std::size_t at = url.find(marker);
+    if (at == std::string_view::npos) {
+        return {};
+    }
+    url.remove_prefix(at + marker.size());
+    return url.substr(0, url.find_first_of("/?#"));
+}
+
+Attribution from_dbt(std::string node) {
+    const std::string prefix = node.substr(0, node.find('.'));
+    // dbt spells the accepted values, which are SQL literals, into this test's name. Its hash follows them.
+    const std::size_t values = node.find("__", node.find("accepted_values_"));
+    if (prefix == "test" && values != std::string::npos) {
+        node.erase(values, node.find('.', values) - values);
+    }
+    const bool is_listed = prefix == "model" || prefix == "test" || prefix == "snapshot" || prefix == "seed";
+    return first_id("dbt", {{is_listed ? std::string_view(prefix) : "node", node}});
+}
+
+Attribution from_sigma(std::string_view url) {
+    // The workbook's title comes before its id.
+    const std::string_view workbook = path_part_after(url, "/workbook/");
+    return first_id("sigma", {{"workbook", workbook.substr(workbook.rfind('-') + 1)}});
+}
+
+/// A comment or a query tag: a JSON object, perhaps with some words around it.
+Attribution from_note(std::string_view note) {
+    const std::size_t open = note.find('{');
+    const std::size_t close = note.rfind('}');
+    if (note.size() > longest_note || close == std::string_view::npos || open > close) {
+        return {};
+    }
+    const std::string_view words = note.substr(0, open);
+    const JsonObject json = JsonObject::parse(note.substr(open, close - open + 1)).value_or(JsonObject());
+    if (json["app"] == "dbt" || json.has("dbt_version") || json.has("dbt_snowflake_query_tags_version")) {
+        return from_dbt(std::string(json["node_id"]));
+    }
+    if (json["client"] == "Metabase") {
+        return first_id("metabase", {{"dashboard", json["dashboardId"]}, {"card", json["cardId"]}});
+    }
+    if (json.has("tableau-query-origins") || json.has("workbook-luid")) {
+        const JsonObject ids = json.has("workbook-luid") ? json : json.object("tableau-query-origins");
+        return first_id("tableau",
+                        {{"dashboard", ids["dashboard-luid"]}, {"workbook", ids["workbook-luid"]}});
+    }
+    if (contains(words, "Looker Query Context") || json.has("history_slug")) {
+        return first_id("looker", {{"dashboard", json["dashboard_id"]}});
+    }
+    if (contains(words, "Sigma Σ") || contains(json["sourceUrl"], "sigmacomputing.com/")) {
+        return from_sigma(json["sourceUrl"]);
+    }
+    if (contains(words, "Hex query metadata")) {
+        return first_id("hex", {{"project", json["project_id"]}});
+    }
+    if (contains(json["url"], "modeanalytics.com/") || contains(json["url"], ".mode.com/")) {
+        return first_id("mode", {{"report", path_part_after(json["url"], "/reports/")}});
+    }
+    return {json.has("PowerQuery") ? "powerbi" : ""};
+}
+
+std::string_view tool_of_application(std::string_view application) {
+    constexpr std::pair<std::string_view, std::string_view> marks[] = {
+        {"looker", "looker"},    {"tableau", "tableau"},      {"metabase", "metabase"},
+        {"sigma", "sigma"},      {"superset", "superset"},    {"powerbi", "powerbi"},
+        {"power bi", "powerbi"}, {"mashupengine", "powerbi"}, {"power_bi", "powerbi"},
+    };
+    const std::string name = lower(application.substr(0, longest_id));
+    if (name.starts_with("dbt")) {
+        return "dbt";
+    }
+    for (const auto& [mark, tool] : marks) {
+        if (contains(name, mark)) {
+            return tool;
+        }
+    }
+    return {};
+}
+
+}  // namespace
+
+std::string Attribution::label() const {
+    if (id.empty()) {
+        return tool;
+    }
+    return tool == "dbt" ? tool + " " + id : tool + " " + kind + " " + id;
+}
+
+Attribution attribute(std::span<const std::string_view> comments, std::string_view query_tag,
+                      std::string_view application) {
+    Attribution best;
+    const auto consider = [&](std::string_view note) {
+        if (!best.id.empty()) {
+            return;
+        }
+        if (Attribution found = from_note(note); best.tool.empty() || !found.id.empty()) {
+            best = std::move(found);
+        }
+    };
+    for (std::size_t i = comments.size(); i-- > 0;) {
+        if (i < comments_at_each_end || comments.size() - i <= comments_at_each_end) {
+            consider(comments[i]);
+        }
+    }
+    consider(query_tag);
+    if (best.tool.empty()) {
+        best.tool = tool_of_application(application);
+    }
+    return best;
+}
+
+}  // namespace firn::advisor
