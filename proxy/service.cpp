@@ -152,7 +152,7 @@ private:
              count.ledger_errors},
             {"firn_ledger_dropped_total", "Records dropped from the ledger's full queue.",
              count.ledger_dropped},
-            {"firn_log_losses_total", "Log lines dropped, and log writes that failed.", log_->losses()},
+            {"firn_log_losses_total", "Statement lines dropped or not written.", log_->losses()},
             {"firn_cache_bytes", memory, analyzer_.cache_bytes(), R"(cache="rewrites")"},
             {"firn_cache_bytes", memory, gateway_.session_bytes(), R"(cache="sessions")"},
             {"firn_cache_bytes", memory, gateway_.statement_bytes(), R"(cache="statements")"},

@@ -1,13 +1,15 @@
 #include "proxy/base/log.hpp"
 
-#include <spdlog/async.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <condition_variable>
 #include <ctime>
+#include <thread>
 
 #include "proxy/base/units.hpp"
 
@@ -16,24 +18,59 @@ namespace {
 
 constexpr std::array<std::string_view, 4> level_names = {"debug", "info", "warning", "error"};
 
-/// One destination with its own queue and thread. A full queue drops its oldest line.
+/// One destination with its own queue and thread. spdlog's async logger bounds its queue in lines, not
+/// bytes, and wakes its thread for each one; this hands the sink whatever has gathered, as one write.
 class Channel {
 public:
-    Channel(spdlog::sink_ptr sink, std::size_t queue_lines, spdlog::err_handler on_error)
-        : writer_(std::make_shared<spdlog::details::thread_pool>(queue_lines, 1)),
-          logger_(std::make_shared<spdlog::async_logger>("", std::move(sink), writer_,
-                                                         spdlog::async_overflow_policy::overrun_oldest)) {
-        logger_->set_pattern("%v");
-        logger_->flush_on(spdlog::level::info);
-        logger_->set_error_handler(std::move(on_error));
+    using OnError = std::function<void(const char* cause)>;
+
+    Channel(spdlog::sink_ptr sink, std::size_t max_bytes, OnError on_error)
+        : sink_(std::move(sink)), max_bytes_(max_bytes), on_error_(std::move(on_error)) {
+        sink_->set_formatter(
+            std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::utc, ""));
+        writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
     }
 
-    void write(const std::string& line) { logger_->log(spdlog::level::info, spdlog::string_view_t(line)); }
-    std::uint64_t dropped() const { return writer_->overrun_counter(); }
+    void write(const std::string& line) {
+        const std::lock_guard lock(mutex_);
+        if (waiting_.size() >= max_bytes_) {
+            ++lost_;
+            return;
+        }
+        if (waiting_.empty()) {
+            wake_.notify_one();
+        }
+        waiting_.append(line).push_back('\n');
+    }
+
+    std::uint64_t lost() const { return lost_; }
 
 private:
-    std::shared_ptr<spdlog::details::thread_pool> writer_;
-    std::shared_ptr<spdlog::async_logger> logger_;
+    void write_until(const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        while (wake_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
+            const std::string lines = std::exchange(waiting_, {});
+            lock.unlock();
+            try {
+                sink_->log({"", spdlog::level::info, lines});
+                sink_->flush();
+            } catch (const spdlog::spdlog_ex& error) {
+                lost_ += static_cast<std::uint64_t>(std::ranges::count(lines, '\n'));
+                on_error_(error.what());
+            }
+            std::this_thread::sleep_for(Duration(10));
+            lock.lock();
+        }
+    }
+
+    const spdlog::sink_ptr sink_;
+    const std::size_t max_bytes_;
+    const OnError on_error_;
+    std::atomic<std::uint64_t> lost_ = 0;
+    std::mutex mutex_;
+    std::condition_variable_any wake_;
+    std::string waiting_;
+    std::jthread writer_;  ///< Last: it writes what is left, and ends, before the rest is destroyed.
 };
 
 spdlog::sink_ptr statement_sink(const std::string& path) {
@@ -47,8 +84,8 @@ class QueuedLog final : public Log {
 public:
     QueuedLog(const std::string& path, Level least)
         : least_(least),
-          events_(std::make_shared<spdlog::sinks::stderr_sink_st>(), 1024, [](const std::string&) {}),
-          statements_(statement_sink(path), 16384, [this](const std::string& cause) { failed(cause); }) {}
+          events_(std::make_shared<spdlog::sinks::stderr_sink_st>(), 1 * mib, [](const char*) {}),
+          statements_(statement_sink(path), 16 * mib, [this](const char* cause) { failed(cause); }) {}
 
     void statement(const json::Object& fields) override { statements_.write(fields.text()); }
 
@@ -62,12 +99,11 @@ public:
         events_.write(line.merge(fields).text());
     }
 
-    std::uint64_t losses() const override { return failures_ + statements_.dropped(); }
+    std::uint64_t losses() const override { return statements_.lost(); }
 
 private:
     /// Runs on the statement log's thread.
-    void failed(const std::string& cause) {
-        ++failures_;
+    void failed(const char* cause) {
         if (Clock::now() >= next_complaint_) {
             next_complaint_ = Clock::now() + std::chrono::minutes(1);
             event(Level::error, "log_write_failed", json::Object().string("cause", cause));
@@ -75,7 +111,6 @@ private:
     }
 
     const Level least_;
-    std::atomic<std::uint64_t> failures_ = 0;
     Deadline next_complaint_;
     Channel events_;
     Channel statements_;

@@ -26,7 +26,7 @@ public:
     virtual void statement(const json::Object& fields) = 0;
     /// Something that happened to the proxy itself. `fields` must hold no text from a request or reply.
     virtual void event(Level level, std::string_view name, const json::Object& fields) = 0;
-    /// Lines that were dropped from a full queue, and writes that failed.
+    /// Statement lines that were dropped from a full queue, or could not be written.
     virtual std::uint64_t losses() const = 0;
 };
 
