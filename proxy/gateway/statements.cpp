@@ -139,7 +139,8 @@ Task<net::Response> Statements::abort(net::Request& http) {
     statement->lock()->aborted = true;
     const Progress progress = statement->copy();
     if (!progress.decided) {
-        // Snowflake has not got it, and now never will.
+        // This attempt will now never be sent, but another process may have sent an earlier one.
+        co_await channel_.relay(http);
         co_return snowflake::empty_success();
     }
     // The abort must name what Snowflake is running.
@@ -174,6 +175,7 @@ Task<Caller> Statements::identify(const net::Request& http, Api api) {
     if (api == Api::sql_api) {
         caller.session = snowflake::sql_api_caller(http);
         caller.session.parameters = sessions_.account_parameters();
+        caller.lately_inherited = Clock::now() < started_ + inheritance;
         co_return std::move(caller);
     }
     caller.shared = co_await sessions_.find(snowflake::token_of(http));

@@ -40,6 +40,7 @@ private:
     Planner& planner_;
     Tracker& tracker_;
     Recorder& recorder_;
+    const Deadline started_ = Clock::now();
 };
 
 }  // namespace firn::proxy::gateway

@@ -45,6 +45,12 @@ MALFORMED = {
 }
 
 
+@pytest.fixture
+def firn(start_firn):
+    """AddressSanitizer would otherwise keep 256 MB of freed memory, and hide what firn holds."""
+    return start_firn(environment={"ASAN_OPTIONS": "quarantine_size_mb=4"})
+
+
 def head_for(client, length):
     return (
         f'POST {SUBMIT}?requestId={new_id()} HTTP/1.1\r\nAuthorization: Snowflake Token="{client.token}"\r\n'

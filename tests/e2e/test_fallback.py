@@ -184,6 +184,20 @@ def test_a_retry_gets_the_same_bytes_after_a_crash_and_a_new_policy(
     assert len(warehouse.executed("insert")) == 1
 
 
+def test_an_sql_api_retry_gets_the_same_bytes_after_a_restart(warehouse, firn):
+    target, body = f"?requestId={new_id()}", {"statement": QUERY, "database": "DEMO", "schema": "PUBLIC"}
+    warehouse.faults.status(503)
+    with RawClient(firn) as client:
+        assert client.sql_api("POST", target, body).status == 503
+        firn.write_policy("default", "team: everyone\nmode: off")
+        firn.restart()
+        client.close()
+        line = firn.statement(client.sql_api("POST", target, body).json["statementHandle"])
+    first, retry = warehouse.requests
+    assert retry.raw_body == first.raw_body
+    assert (line["action"], line["user"]) == ("rewritten", "ANALYST")
+
+
 def test_retries_and_other_replicas_arrive_at_the_same_fallback(warehouse, start_firn, log_in):
     warehouse.faults.refuse_to_compile(REWRITTEN)
     one, other, request_id = log_in(start_firn()), log_in(start_firn()), new_id()

@@ -211,7 +211,7 @@ TEST_F(GatewayTest, AWriteCancelledWhileItIsCompiledIsNeverSent) {
     EXPECT_EQ(json::Document(submit(write, "id"))["code"].string(), "000604");
     EXPECT_TRUE(json::Document(abort_reply)["success"].is_true());
     submit(write, "id");
-    ASSERT_EQ(snowflake.received.size(), 1U);
+    ASSERT_EQ(snowflake.received.size(), 2U);  // The check and the abort.
     EXPECT_TRUE(json::Document(snowflake.received[0].body)["describeOnly"].is_true());
 }
 
