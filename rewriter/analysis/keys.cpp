@@ -84,20 +84,27 @@ private:
         return is_whole && tokens_.same(text, item.value);
     }
 
+    static bool is_aggregate(const Item& item) { return !item.is_star && item.expr->traits.aggregate; }
+
+    bool by_group_by_all() const {
+        bool groups = false;
+        for (const Item& item : block_.items) {
+            if (item.is_star || item.expr->traits.window) {
+                return false;
+            }
+            const Traits traits = item.expr->traits;
+            const bool may_be_key = traits.ungrouped_column || (!traits.aggregate && !traits.is_stable());
+            if (may_be_key && !is_given_and_stable(item)) {
+                return false;
+            }
+            groups |= traits.aggregate || traits.ungrouped_column;  // Constants alone might not.
+        }
+        return groups;
+    }
+
     bool by_grouping() const {
-        const auto is_aggregate = [](const Item& item) {
-            return !item.is_star && item.expr->traits.aggregate;
-        };
         if (block_.groups_by_all) {
-            return std::ranges::all_of(block_.items,
-                                       [&](const Item& item) {
-                                           const bool is_no_key =
-                                               !item.is_star && !item.expr->traits.ungrouped_column &&
-                                               (is_aggregate(item) || item.expr->traits.is_stable());
-                                           return is_given(item) || is_no_key;
-                                       }) &&
-                   std::ranges::any_of(
-                       block_.items, [&](const Item& item) { return is_given(item) || is_aggregate(item); });
+            return by_group_by_all();
         }
         if (block_.group_by.empty()) {
             return std::ranges::any_of(block_.items, is_aggregate);  // It has one row.

@@ -75,6 +75,9 @@ Usage::Usage(const Statement& statement, Assumptions assumptions)
     for (const Query* query : statement.queries) {
         seed_query(*query);
     }
+    for (const Reference* reference : assumptions_.moved_references) {
+        follow(*reference);
+    }
     drain();
     // Readers first, since what one must keep may already satisfy the blocks below it.
     std::for_each(statement.queries.rbegin(), statement.queries.rend(), [&](const Query* query) {

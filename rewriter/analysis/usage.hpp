@@ -27,6 +27,8 @@ public:
         std::function<const Reason*(const Item&)> must_stay;
         /// Whether a reference is about to be removed.
         std::function<bool(const Reference&)> is_ignored;
+        /// References that will stay even if the item that holds them goes.
+        std::vector<const Reference*> moved_references;
     };
 
     Usage(const Statement& statement, Assumptions assumptions);

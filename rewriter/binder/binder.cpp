@@ -281,8 +281,9 @@ private:
         Reference& reference =
             *tree_.make(Reference{.expr = &expr, .name = tokens_[expr.token].name, .join = scope.join});
         reference.qualifier = expr.tokens.size() > 1 ? qualifier_of(expr) : nullptr;
-        resolve(reference, scope, tokens_, statement_.columns, candidates_);
-        reference.candidates = tree_.copy<Candidate>(candidates_);
+        resolve(reference, scope, tokens_, statement_.columns, resolution_);
+        const auto candidates = reference.candidates = tree_.copy<Candidate>(resolution_.candidates);
+        reference.rivals = tree_.copy<Candidate>(resolution_.rivals);
         expr.reference = &reference;
         expr.traits.ungrouped_column = true;
         statement_.references.push_back(&reference);
@@ -293,7 +294,7 @@ private:
             expr.may_be_keyword = true;
             expr.traits.side_effect = true;
         }
-        if (candidates_.empty() && !expr.may_be_keyword) {
+        if (candidates.empty() && !expr.may_be_keyword) {
             make_opaque(&scope);
             // It may belong to a neighbour of the derived table that it stands in.
             for (Query* query = place.query; query != nullptr && query->role != QueryRole::cte;
@@ -302,7 +303,7 @@ private:
                     query->parent->block->is_opaque = true;
                 }
             }
-        } else if (place.in_aggregate && !candidates_.empty() && candidates_.front().distance > 1) {
+        } else if (place.in_aggregate && !candidates.empty() && candidates.front().distance > 1) {
             make_opaque(&scope);  // An aggregate over outer columns belongs to the outer query.
         }
         return reference;
@@ -320,7 +321,7 @@ private:
     const Tokens& tokens_;
     Tree& tree_;
     const Options& options_;
-    std::vector<Candidate> candidates_;
+    Resolution resolution_;
 };
 
 }  // namespace

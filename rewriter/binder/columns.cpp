@@ -44,12 +44,12 @@ const Block* naming_block(const Query& query) {
     return first->block;
 }
 
-void drop_rivals(std::vector<Candidate>& candidates, std::size_t first, Presence proof) {
+std::vector<Candidate> drop_rivals(std::vector<Candidate>& candidates, std::size_t first, Presence proof) {
     const auto begin = candidates.begin() + static_cast<long>(first);
     const auto owner =
         std::find_if(begin, candidates.end(), [&](auto& other) { return other.presence >= proof; });
     if (owner == candidates.end()) {
-        return;
+        return {};
     }
     // Beside USING or NATURAL, Snowflake is said to give a shared name to the leftmost source without an
     // error.
@@ -59,8 +59,11 @@ void drop_rivals(std::vector<Candidate>& candidates, std::size_t first, Presence
     const auto is_rival = [](auto& other) {
         return other.presence == Presence::possible && other.source != nullptr;
     };
-    candidates.erase(std::remove_if(leftmost_wins ? owner : begin, candidates.end(), is_rival),
-                     candidates.end());
+    const auto from = leftmost_wins ? owner : begin;
+    std::vector<Candidate> rivals;
+    std::copy_if(from, candidates.end(), std::back_inserter(rivals), is_rival);
+    candidates.erase(std::remove_if(from, candidates.end(), is_rival), candidates.end());
+    return rivals;
 }
 
 void Columns::spend(std::size_t steps) const {

@@ -48,6 +48,7 @@ const Block* naming_block(const Query& query);
 
 /// Drops, from `first` on, the `possible` candidates that cannot own the name if the statement compiles:
 /// a name that two sources own is an error. `proof` is the least presence that shows another to own it.
-void drop_rivals(std::vector<Candidate>& candidates, std::size_t first, Presence proof);
+/// Returns those that it dropped.
+std::vector<Candidate> drop_rivals(std::vector<Candidate>& candidates, std::size_t first, Presence proof);
 
 }  // namespace firn::sql

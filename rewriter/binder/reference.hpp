@@ -32,6 +32,8 @@ struct Reference {
     const Join* join = nullptr;      ///< Set if it stands in that join's ON or USING.
     bool is_right_of_using = false;  ///< A name in USING is two references, one for each side.
     std::span<const Candidate> candidates;
+    /// Sources that were ruled out only because another is known to own the name.
+    std::span<const Candidate> rivals;
 
     /// The one thing that it can mean, if the statement compiles at all; else null.
     const Candidate* only() const {

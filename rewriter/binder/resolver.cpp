@@ -7,9 +7,12 @@ namespace {
 
 class Resolver {
 public:
-    Resolver(const Reference& reference, const Tokens& tokens, const Columns& columns,
-             std::vector<Candidate>& found)
-        : reference_(reference), tokens_(tokens), columns_(columns), found_(found) {}
+    Resolver(const Reference& reference, const Tokens& tokens, const Columns& columns, Resolution& found)
+        : reference_(reference),
+          tokens_(tokens),
+          columns_(columns),
+          found_(found.candidates),
+          rivals_(found.rivals) {}
 
     void run(const Scope& innermost) {
         std::uint16_t distance = 0;
@@ -23,7 +26,7 @@ public:
             return other.source != nullptr && other.distance == found_.front().distance;
         };
         if (found_.size() > 1 && std::ranges::all_of(found_, is_alongside)) {
-            drop_rivals(found_, 0, Presence::listed);
+            rivals_ = drop_rivals(found_, 0, Presence::listed);
         }
     }
 
@@ -48,7 +51,7 @@ private:
         }
         // With an alias to fall to, a name that two sources own may be no error.
         if (is_owned && found_.size() == after_sources) {
-            drop_rivals(found_, first, Presence::certain);
+            rivals_ = drop_rivals(found_, first, Presence::certain);
         }
         return is_owned;
     }
@@ -121,13 +124,15 @@ private:
     const Tokens& tokens_;
     const Columns& columns_;
     std::vector<Candidate>& found_;
+    std::vector<Candidate>& rivals_;
 };
 
 }  // namespace
 
 void resolve(const Reference& reference, const Scope& scope, const Tokens& tokens, const Columns& columns,
-             std::vector<Candidate>& found) {
-    found.clear();
+             Resolution& found) {
+    found.candidates.clear();
+    found.rivals.clear();
     Resolver(reference, tokens, columns, found).run(scope);
 }
 

@@ -19,8 +19,13 @@ struct Scope {
     const Scope* outer = nullptr;
 };
 
+struct Resolution {
+    std::vector<Candidate> candidates;
+    std::vector<Candidate> rivals;
+};
+
 /// Fills `found` with all that `reference` may mean in `scope`.
 void resolve(const Reference& reference, const Scope& scope, const Tokens& tokens, const Columns& columns,
-             std::vector<Candidate>& found);
+             Resolution& found);
 
 }  // namespace firn::sql

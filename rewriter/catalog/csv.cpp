@@ -28,20 +28,28 @@ void parse_csv(std::string_view text, char separator, const std::function<void(R
         auto& self = *static_cast<Reader*>(state);
         self.complete.push_back(std::exchange(self.row, {}));
     };
-    csv_init(&reader.parser, CSV_STRICT_FINI);
+    csv_init(&reader.parser, 0);
     csv_set_delim(&reader.parser, static_cast<unsigned char>(separator));
     csv_set_space_func(&reader.parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
 
+    int last_complete_line = 0;
     for (int line = 1; !text.empty(); ++line) {
         const std::string_view piece = text.substr(0, std::min(text.find_first_of("\r\n"), text.size()) + 1);
         text.remove_prefix(piece.size() + (text.substr(piece.size() - 1).starts_with("\r\n") ? 1 : 0));
         csv_parse(&reader.parser, piece.data(), piece.size(), add_field, end_row, &reader);
-        if (text.empty() && csv_fini(&reader.parser, add_field, end_row, &reader) != 0) {
-            throw CatalogError("line " + std::to_string(line) + ": a quoted value is never closed");
+        if (text.empty()) {
+            csv_parse(&reader.parser, "\n", 1, add_field, end_row, &reader);
         }
         for (Row& row : std::exchange(reader.complete, {})) {
             on_row(row, line);
+            last_complete_line = line;
         }
+    }
+    // Only an open quote can have outlasted that last line break.
+    csv_fini(&reader.parser, add_field, end_row, &reader);
+    if (!reader.complete.empty()) {
+        throw CatalogError("line " + std::to_string(last_complete_line + 1) +
+                           ": a quoted value is never closed");
     }
 }
 

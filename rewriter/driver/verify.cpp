@@ -173,41 +173,55 @@ private:
     }
 
     bool same_meaning(const Reference& old, const Reference& now) const {
-        const auto was_candidate = [&](const Candidate& candidate) {
-            return std::ranges::find(old.candidates, origins_[place_of(candidate)], place_of) !=
-                   old.candidates.end();
-        };
         if (is_sort_key_of_merged_block(old, now)) {
-            return !now.candidates.empty() && !now.may_be_alias();
+            return !now.may_be_alias();
         }
+        return gains_no_meaning(old, now) && loses_no_meaning(old, now);
+    }
+
+    bool is_among_old(const Candidate& candidate, std::span<const Candidate> old) const {
+        return std::ranges::find(old, origins_[place_of(candidate)], place_of) != old.end();
+    }
+
+    /// An item such as `t.a` is a candidate for a bare `a`, but has no meaning of its own.
+    static bool restates_column(const Candidate& candidate) {
+        return candidate.item != nullptr && !candidate.item->defines_alias && candidate.item->name != nullptr;
+    }
+
+    /// The name found an owner before, so a new candidate is harmless if it would be tried after the old
+    /// ones.
+    bool gains_no_meaning(const Reference& old, const Reference& now) const {
         std::uint16_t reach = 0;
-        bool has_sure_owner = false;
         for (const Candidate& candidate : now.candidates) {
-            if (was_candidate(candidate)) {
+            if (is_among_old(candidate, old.candidates)) {
                 reach = std::max(reach, candidate.distance);
-                has_sure_owner |= candidate.presence == Presence::certain;
             }
         }
-        // The name found an owner before, so a new candidate is harmless if it would be tried after the old
-        // ones.
-        const auto is_harmless = [&](const Candidate& candidate) {
-            const bool restates_column = candidate.item != nullptr && !candidate.item->defines_alias;
-            return was_candidate(candidate) || restates_column ||
-                   (candidate.distance > reach && !old.candidates.empty() && !old.expr->may_be_keyword);
-        };
-        // An old candidate may go only if it was a mere possibility, and another now surely owns the name.
-        const auto is_accounted_for = [&](const Candidate& candidate) {
+        const bool had_owner = !old.candidates.empty() && !old.expr->may_be_keyword;
+        return std::ranges::all_of(now.candidates, [&](const Candidate& candidate) {
+            return is_among_old(candidate, old.candidates) || is_among_old(candidate, old.rivals) ||
+                   restates_column(candidate) || (had_owner && candidate.distance > reach);
+        });
+    }
+
+    /// A candidate may go only if another is now sure to own the name, and it could not have beaten that one.
+    bool loses_no_meaning(const Reference& old, const Reference& now) const {
+        const auto owner = std::ranges::find(now.candidates, Presence::certain, &Candidate::presence);
+        const auto old_owner = owner == now.candidates.end()
+                                   ? old.candidates.end()
+                                   : std::ranges::find(old.candidates, origins_[place_of(*owner)], place_of);
+        return std::ranges::all_of(old.candidates, [&](const Candidate& candidate) {
             const auto is_it = [&](const Candidate& other) {
                 return origins_[place_of(other)] == place_of(candidate);
             };
-            if (candidate.item != nullptr && !candidate.item->defines_alias) {
+            if (std::ranges::any_of(now.candidates, is_it) || std::ranges::any_of(now.rivals, is_it)) {
+                return true;
+            }
+            if (restates_column(candidate)) {
                 return !now.candidates.empty();
             }
-            return std::ranges::any_of(now.candidates, is_it) ||
-                   (has_sure_owner && candidate.source != nullptr && candidate.presence != Presence::certain);
-        };
-        return std::ranges::all_of(now.candidates, is_harmless) &&
-               std::ranges::all_of(old.candidates, is_accounted_for);
+            return old_owner != old.candidates.end() && candidate.distance > old_owner->distance;
+        });
     }
 
     /// When a SELECT and its only derived table become one, ORDER BY comes to name the inner sources.

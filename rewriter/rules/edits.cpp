@@ -129,8 +129,9 @@ void Edits::erase_entries(std::span<const ListEntry> list) {
     while (list[last_to_stay].goes) {
         --last_to_stay;
     }
+    const bool has_trailing_comma = tokens_[list.back().tokens.end].is(",");
     for (std::size_t i = 0; i < list.size(); ++i) {
-        if (list[i].goes && i < last_to_stay) {
+        if (list[i].goes && (i < last_to_stay || has_trailing_comma)) {
             erase_with_space_after(list[i].tokens);
             erase_with_space_after(sql::Range::of(list[i].tokens.end));
         } else if (list[i].goes) {

@@ -160,6 +160,8 @@ private:
         const Reason* obstacle = nullptr;
         if (cte.owner->is_frozen) {
             obstacle = &text_is_a_name;
+        } else if (is_in_recursive_cte(*cte.owner)) {
+            obstacle = &recursive_cte;
         } else if (cte.has_hidden_readers) {
             obstacle = &hidden_reader;
         } else {
@@ -254,12 +256,16 @@ private:
     }
 
     static bool is_restricted(const Query& query) {
+        return query.outer_block != nullptr || is_in_recursive_cte(query);
+    }
+
+    static bool is_in_recursive_cte(const Query& query) {
         for (const Cte* cte = query.enclosing_cte; cte != nullptr; cte = cte->owner->enclosing_cte) {
             if (cte->is_recursive) {
                 return true;
             }
         }
-        return query.outer_block != nullptr;
+        return false;
     }
 
     const Reason* why_not_land(const Cte& cte, const Landing& landing, bool is_scan) const {

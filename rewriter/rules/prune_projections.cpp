@@ -75,7 +75,8 @@ std::string spelling(const Usage::Need& need, const Tokens& tokens) {
     const Token& token = tokens[need.token];
     const bool is_bare = token.kind == TokenKind::word;
     const bool follows_dot = tokens[need.token - 1].is(".");
-    if (is_bare && follows_dot && (need.name->symbol || is_bare_function(need.name->text))) {
+    const bool is_keyword = need.name->symbol && need.name->symbol != Symbol("NAME");
+    if (is_bare && follows_dot && (is_keyword || is_bare_function(need.name->text))) {
         return quote(need.name->text);
     }
     return std::string(tokens.text_of(Range::of(need.token)));

@@ -25,12 +25,13 @@ constexpr Reason several_readers{"several_readers",
 constexpr Reason optional_side{"optional_side", "the ranked query is on the optional side of an outer join"};
 constexpr Reason limited_rows{"limited_rows",
                               "LIMIT, TOP or SAMPLE picks rows between the ranking and the test"};
-constexpr Reason unrepeatable_window{
-    "unrepeatable_window",
-    "the window holds a ?, a subquery or something unstable, so it cannot be written again"};
+constexpr Reason unstable_window{
+    "unstable_window",
+    "the window holds a subquery or something unstable, so it might rank differently in QUALIFY"};
+constexpr Reason window_holds_bind{"window_holds_bind",
+                                   "the window holds a ?, so it cannot be written again"};
 constexpr Reason alias_in_window{
     "alias_in_window", "a name in the window is also an alias, and could mean something else in QUALIFY"};
-constexpr Reason not_the_rank{"not_the_rank", "only a rank that is tested may go"};
 
 bool is_ranking(const Expr& expr) {
     return expr.window != nullptr &&
@@ -51,13 +52,9 @@ const Item* rank_behind(const Reference& reference, const Block& reader, const C
     if (source == nullptr || source->block != &reader || source->query == nullptr) {
         return nullptr;
     }
-    const Block* block = source->query->block;
-    const auto ranks = [](const Item& item) { return !item.is_star && is_ranking(*item.expr); };
-    if (block == nullptr || std::ranges::none_of(block->items, ranks)) {
-        return nullptr;
-    }
+
     const std::optional<Candidate> origin = columns.origin(*source, reference.name);
-    return origin && ranks(*origin->item) ? origin->item : nullptr;
+    return origin && !origin->item->is_star && is_ranking(*origin->item->expr) ? origin->item : nullptr;
 }
 
 /// Whether `term` is `column = 1`, `2 > column`, `column BETWEEN 1 AND 3`, `column IN (1, 2)` or the like.
@@ -84,22 +81,26 @@ bool alias_is_clear(const Item& rank, const Columns& columns) {
            std::ranges::all_of(block.sources, lacks_it);
 }
 
-bool uses_alias(const Item& item) {
-    return std::ranges::any_of(item.references, &Reference::may_be_alias);
+/// Whether the window's keys have the same values each time. Even an alias may be evaluated again.
+bool has_stable_keys(const Item& rank) {
+    const auto is_stable_alias = [](const Candidate& candidate) {
+        const Item* item = candidate.item;
+        return item == nullptr || (item->expr->traits.is_stable() &&
+                                   std::ranges::none_of(item->references, &Reference::may_be_alias));
+    };
+    bool is_stable = std::ranges::all_of(rank.references, [&](const Reference* reference) {
+        return std::ranges::all_of(reference->candidates, is_stable_alias);
+    });
+    for_each_child(*rank.expr, [&](const Expr& key) { is_stable &= key.traits.is_stable(); });
+    return is_stable;
 }
 
 const Reason* why_not_repeat(const Item& rank, const Tokens& tokens) {
-    bool is_stable = !tokens.has_positional_bind(rank.value);
-    for_each_child(*rank.expr, [&](const Expr& key) { is_stable &= key.traits.is_stable(); });
-    if (!is_stable) {
-        return &unrepeatable_window;
+    if (tokens.has_positional_bind(rank.value)) {
+        return &window_holds_bind;
     }
     for (const Reference* reference : rank.references) {
-        const Candidate* only = reference->only();
-        const bool is_only_an_alias = only != nullptr && only->item != nullptr;
-        if (is_only_an_alias && (!only->item->expr->traits.is_stable() || uses_alias(*only->item))) {
-            return &unrepeatable_window;
-        }
+        const bool is_only_an_alias = reference->only() != nullptr && reference->only()->item != nullptr;
         // In its own item a name cannot mean the rank, but in QUALIFY it could.
         const bool names_rank = reference->qualifier == nullptr && may_match(reference->name, rank.name);
         if (names_rank || (reference->may_be_alias() && !is_only_an_alias)) {
@@ -132,6 +133,9 @@ const Reason* why_not_move(const Move& move, const Statement& statement) {
     }
     if (ranked.has_top || ranked.query->has_limit || source.has_modifier) {
         return &limited_rows;
+    }
+    if (!has_stable_keys(*move.rank)) {
+        return &unstable_window;
     }
     return alias_is_clear(*move.rank, statement.columns) ? nullptr
                                                          : why_not_repeat(*move.rank, statement.tokens);
@@ -279,24 +283,33 @@ void merge(Pass& pass, const Move& move) {
     pass.applied(reader.tokens.first, merged_blocks);
 }
 
-void run(Pass& pass) {
-    const std::vector<Move> moves = find_moves(pass);
-    if (moves.empty()) {
-        return;
-    }
+/// What is needed once the tests have moved, if nothing but their ranks may go.
+Usage usage_after(const std::vector<Move>& moves, const Pass& pass) {
     std::unordered_set<const Item*> droppable;
-    std::unordered_set<const Reference*> moved;
+    std::unordered_set<const Reference*> tests;
+    Usage::Assumptions assumptions;
     for (const Move& move : moves) {
-        moved.insert(move.reference);
+        tests.insert(move.reference);
+        std::ranges::copy(move.rank->references, std::back_inserter(assumptions.moved_references));
         // Where only its alias can stand in QUALIFY, the item stays.
         if (why_not_repeat(*move.rank, pass.tokens) == nullptr) {
             droppable.insert(move.rank);
         }
     }
-    const Usage usage(
-        pass.statement,
-        {.must_stay = [&](const Item& item) { return droppable.contains(&item) ? nullptr : &not_the_rank; },
-         .is_ignored = [&](const Reference& reference) { return moved.contains(&reference); }});
+    assumptions.must_stay = [droppable](const Item& item) {
+        static constexpr Reason not_a_tested_rank;
+        return droppable.contains(&item) ? nullptr : &not_a_tested_rank;
+    };
+    assumptions.is_ignored = [tests](const Reference& reference) { return tests.contains(&reference); };
+    return {pass.statement, std::move(assumptions)};
+}
+
+void run(Pass& pass) {
+    const std::vector<Move> moves = find_moves(pass);
+    if (moves.empty()) {
+        return;
+    }
+    const Usage usage = usage_after(moves, pass);
     for (const Move& move : moves) {
         pass.applied(move.reference->expr->tokens.first, moved_test);
         erase_unneeded_items(pass, *move.rank->block, usage);

@@ -18,6 +18,8 @@ using namespace sql;
 constexpr Reason spread_nulls{"spread_nulls",
                               "spread the window's NULL partition, whose values are discarded"};
 constexpr Reason no_salt{"no_salt", "there is no other plain column by which to spread the rows"};
+constexpr Reason repeated_in_order_by{"repeated_in_order_by",
+                                      "under DISTINCT, ORDER BY may have to repeat the item's text"};
 constexpr Reason may_fail{"may_fail", "the window function might fail on other partitions"};
 
 /// What is known where some part of an expression is used: a condition was true, or it was not.
@@ -167,6 +169,10 @@ private:
         if (call.function == nullptr || function_kind(call.function->text) == FunctionKind::unknown ||
             call.calls("RATIO_TO_REPORT")) {
             return &may_fail;
+        }
+        const auto has_window = [](const Expr* key) { return key->traits.window; };
+        if (block_.is_distinct && std::ranges::any_of(block_.query->order_by, has_window)) {
+            return &repeated_in_order_by;
         }
         return salt == nullptr ? &no_salt : nullptr;
     }

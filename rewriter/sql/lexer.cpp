@@ -186,6 +186,11 @@ private:
         return !is_reserved(last.symbol) && !last.is_any({"LIMIT", "OFFSET", "TOP"});
     }
 
+    /// A colon also starts a path, as in `v:a`, and parts an object's key from its value.
+    bool starts_named_bind() const {
+        return !follows_value() || (is_digit(peek(1)) && tokens_.list.back().kind != TokenKind::string);
+    }
+
     void word() {
         const std::size_t begin = at_;
         skip_while(continues_word);
@@ -232,7 +237,7 @@ private:
     void punctuation() {
         const std::size_t begin = at_;
         const Symbol symbol = punctuation_symbol();
-        if (symbol == Symbol(":") && !follows_value()) {
+        if (symbol == Symbol(":") && starts_named_bind()) {
             tokens_.named_binds.push_back(next_index());
         }
         if (symbol == Symbol("{") && (peek(1) == '{' || peek(1) == '%' || peek(1) == '#')) {

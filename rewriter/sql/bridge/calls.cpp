@@ -55,7 +55,8 @@ void Lowering::argument(TokenIndex function, int position) {
     pass(peek().name != nullptr && peek(1).is("=>"), 2);
     const TokenIndex first = at_;
 
-    if (at("*") && !peek(1).is("*")) {
+    // GETNEXTVAL takes a sequence's name, which looks like a column's.
+    if ((at("*") && !peek(1).is("*")) || function_name == "GETNEXTVAL") {
         skip_until([&] { return at(","); });
         if (is_built_in && function_name == "COUNT" && at_ == first + 1) {
             write(" $0");  // The one star that reads no column.
@@ -64,8 +65,9 @@ void Lowering::argument(TokenIndex function, int position) {
         }
         return;
     }
-    if (peek().kind == TokenKind::word && peek(1).is_any({",", ")", "FROM"})) {
-        if (is_built_in && takes_date_part(function_name, position) && is_date_part(peek().name->text)) {
+    if (peek().name != nullptr && peek(1).is_any({",", ")", "FROM"})) {
+        if (is_built_in && takes_date_part(function_name, position) &&
+            is_date_part(peek().name->folded->text)) {
             write(Placeholder::value, at_++);
             return;
         }

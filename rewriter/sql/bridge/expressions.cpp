@@ -227,7 +227,9 @@ void Lowering::primary() {
     } else if (pass(peek().kind == TokenKind::position)) {
         opaque_value(first);
     } else if (pass(at("IDENTIFIER", "(") || at("TABLE", "("))) {
-        skip_brackets();
+        while (at("(")) {
+            skip_brackets();
+        }
         opaque_value(first);
     } else if (peek(1).kind == TokenKind::string && peek().kind == TokenKind::word &&
                (peek().name->text == "DATE" || peek().name->text.starts_with("TIME"))) {
@@ -332,7 +334,9 @@ void Lowering::column_or_call() {
     } else if (first == last) {
         const auto is_this = [&](Name parameter) { return may_match(parameter, tokens_[last].name); };
         const bool is_parameter = std::ranges::any_of(lambda_parameters_, is_this);
-        write(is_parameter ? Placeholder::column_or_keyword : Placeholder::column, last);
+        const bool may_be_function = tokens_[last].name->text.starts_with("CURRENT_") &&
+                                     function_kind(tokens_[last].name->text) != FunctionKind::unknown;
+        write(is_parameter || may_be_function ? Placeholder::column_or_keyword : Placeholder::column, last);
     } else {
         for (TokenIndex part = first; part < last; ++part) {
             if (tokens_[part].name != nullptr) {

@@ -67,7 +67,7 @@ bool Lowering::join_keywords(Join& join) {
         join.kind = JoinKind::cross;
     } else if (accept("ASOF")) {
         join.kind = JoinKind::asof;
-    } else if (!accept("INNER") && !join.is_natural && !at("JOIN")) {
+    } else if (!accept("INNER") && !join.is_natural && !at("JOIN") && !at("DIRECTED", "JOIN")) {
         return false;
     }
     accept("OUTER");

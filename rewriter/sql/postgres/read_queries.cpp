@@ -1,4 +1,4 @@
-#include <cstdlib>
+#include <charconv>
 
 #include "rewriter/sql/postgres/reader.hpp"
 
@@ -13,7 +13,10 @@ std::size_t leading_id(void* value) {
 }  // namespace
 
 NodeReader::Decoded NodeReader::decode(const char* placeholder) {
-    return {static_cast<Placeholder>(placeholder[0]), static_cast<std::uint32_t>(std::atoi(placeholder + 1))};
+    const std::string_view digits(placeholder + 1);
+    Decoded decoded{static_cast<Placeholder>(placeholder[0]), 0};
+    std::from_chars(digits.data(), digits.data() + digits.size(), decoded.index);
+    return decoded;
 }
 
 char* NodeReader::text_of(Name name) {

@@ -1,0 +1,56 @@
+#include <gmock/gmock.h>
+
+#include "rewriter/catalog/index.hpp"
+
+namespace firn {
+namespace {
+
+const std::string header = "TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE\n";
+
+TEST(Catalog, ReadsTheSameFromEveryWayOfSavingIt) {
+    const std::uint64_t clean =
+        Catalog::from_csv(header + "D,S,T,A,NUMBER\nD,S,T,\"b, c\",TEXT\n")->version();
+    const std::string variants[] = {
+        "\xEF\xBB\xBF" + header + "D,S,T,A,NUMBER\r\nD,S,T,\"b, c\",TEXT",
+        "table_catalog;table_schema;table_name;column_name;data_type\nD;S;T;A;NUMBER\nD;S;T;b, c;TEXT\n",
+        "\"Column Name\"\tData Type\tTable Name\tTable Schema\tTable Catalog\tX\nb, "
+        "c\tTEXT\tT\tS\tD\t1\nA\tNUMBER\tT\tS\tD\t\n",
+        "Columns of D, December\n\n" + header + "\nD,S,T,A,NUMBER\n,,,,\n" + header +
+            "D,S,T,\"b, c\",TEXT\n\n",
+        "TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DELETED\rD,S,T,A,NUMBER,NULL\rD,S,T,\"b,"
+        " c\",TEXT,\r"
+        "D,S,T,OLD,TEXT,2026-01-01\r",
+    };
+    for (const std::string& text : variants) {
+        EXPECT_EQ(Catalog::from_csv(text)->version(), clean) << text;
+    }
+    EXPECT_NE(Catalog::from_csv(header + "D,S,T,A,NUMBER\n")->version(), clean);
+}
+
+TEST(Catalog, NamesTheLineAndTheCauseOfAFault) {
+    const std::pair<std::string, std::string> faults[] = {
+        {"D,S,T,A,NUMBER\n", "no header row"},
+        {"TABLE_NAME,COLUMN_NAME\nT,A\n", "line 1: the header has no TABLE_CATALOG column"},
+        {header + "D,S,T,A,NUMBER\r\nD,S,T\r\n", "line 3: COLUMN_NAME is empty"},
+        {header + "D,S,T,a,b,TEXT\n", "line 2: the row has more values than the header"},
+        {header + "D,S,T,\"A,NUMBER\n", "a quoted value is never closed"},
+        {std::string("\xFF\xFE"
+                     "T\0",
+                     4),
+         "not UTF-8"},
+    };
+    for (const auto& [text, message] : faults) {
+        const auto read = [&text = text] { Catalog::from_csv(text); };
+        EXPECT_THAT(read, testing::ThrowsMessage<CatalogError>(testing::HasSubstr(message)));
+    }
+}
+
+TEST(Catalog, RowsThatDisagreeProveNoType) {
+    const auto read = Catalog::from_csv(header + "D,S,T,A,NUMBER\nD,S,T,A,TEXT\nD,S,T,B,\"number(38,0)\"\n");
+    const catalog::Table& table = *read->index().find("D", "S", "T");
+    EXPECT_EQ(table.find("A")->family, catalog::TypeFamily::unknown);
+    EXPECT_EQ(table.find("B")->family, catalog::TypeFamily::number);
+}
+
+}  // namespace
+}  // namespace firn
