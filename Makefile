@@ -5,7 +5,7 @@ PYTHON := $(VENV)/bin/python
 ISOLATED := tools/loopback-only
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
 
-.PHONY: build demo test format lint packages dev-packages venv clean
+.PHONY: test-sanitized fuzz build demo test format lint packages dev-packages venv clean
 
 build: build/build.ninja
 	cmake --build build -j $(JOBS) --target firn
@@ -17,6 +17,18 @@ test: build/build.ninja venv
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	$(ISOLATED) $(PYTHON) -m pytest
+
+# The unit tests and the rule tests, under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-sanitized: packages dev-packages venv
+	cmake --preset asan
+	cmake --build build-asan -j $(JOBS)
+	ctest --test-dir build-asan --output-on-failure -j $(JOBS)
+	FIRN_BINARY=build-asan/firn $(ISOLATED) $(PYTHON) -m pytest tests/rules/test_cases.py tests/cli/test_rewrite.py
+
+fuzz: packages dev-packages venv
+	cmake --preset fuzz
+	cmake --build build-fuzz -j $(JOBS) --target rewriter_fuzzer
+	$(PYTHON) -m tests.fuzz.run
 
 format: dev-packages venv
 	clang-format-16 -i $(CXX_FILES)

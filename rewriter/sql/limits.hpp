@@ -12,7 +12,7 @@ constexpr int nesting = 200;
 /// Levels of one expression, such as `NOT NOT ... x`. A chain like `a + b + c` is one level.
 constexpr int expression_depth = 600;
 /// The text handed to libpg_query, in which a list of literals is one item.
-constexpr std::size_t lowered_bytes = 3 << 20;
+constexpr std::size_t lowered_bytes = 5 << 20;
 /// Steps that one pass may spend on matching names to the tables that may own them.
 constexpr std::size_t binding_steps = 6'000'000;
 /// A name is traced through this many nested `SELECT *`. Beyond, every column counts as read.

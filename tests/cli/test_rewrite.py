@@ -44,7 +44,8 @@ def test_explain_says_what_where_and_why():
         "with d as (select distinct a, b from t)",
         "select a from d -- end",
         "-- stdin: rewritten by inline_ctes",
-        "--   line 1, column 6: inline_ctes declined: the CTE does more than pick columns and rows from one table",
+        "--   line 1, column 6: inline_ctes declined: "
+        "the CTE does more than pick columns and rows from one table",
         "--   line 1, column 12: prune_projections declined: DISTINCT compares every column",
         "--   line 2, column 3: inline_ctes applied: dropped the CTE, which nothing reads",
         "--   nothing to do for: qualify_dedup, remove_unused_joins, split_null_partitions",
