@@ -273,7 +273,8 @@ class Generator:
                 f"rollup ({spelled})",
             ]
         )
-        sql = f"select {', '.join(items[name] for name in scope.aliases)}{select.from_clause}{self.where(select)}"
+        select_list = ", ".join(items[name] for name in scope.aliases)
+        sql = f"select {select_list}{select.from_clause}{self.where(select)}"
         sql += f"\ngroup by {group_by}" if keys else ""
         sql += " having count(*) > 1" if self.chance(0.1) else ""
         return Relation(sql, scope.aliases, min(select.most_rows, 30), list(keys))
