@@ -13,12 +13,12 @@ auto named(std::string_view name) {
 
 class BrokenBody final : public BodySource {
 public:
-    explicit BrokenBody(Error error) : error_(std::move(error)) {}
+    explicit BrokenBody(std::exception_ptr cause) : cause_(std::move(cause)) {}
 
-    Task<std::string> read() override { throw Error(error_); }
+    Task<std::string> read() override { std::rethrow_exception(cause_); }
 
 private:
-    Error error_;
+    std::exception_ptr cause_;
 };
 
 }  // namespace
@@ -62,8 +62,8 @@ Task<> Body::buffer(std::size_t limit) {
                 rest.reset();
             }
         }
-    } catch (const Error& error) {
-        rest = std::make_unique<BrokenBody>(error);
+    } catch (const Error&) {
+        rest = std::make_unique<BrokenBody>(std::current_exception());
     }
 }
 
