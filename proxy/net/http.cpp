@@ -11,14 +11,11 @@ auto named(std::string_view name) {
     return [name](const Headers::Field& field) { return equals_ignoring_case(field.name, name); };
 }
 
-class BrokenBody final : public BodySource {
-public:
-    explicit BrokenBody(std::exception_ptr cause) : cause_(std::move(cause)) {}
+/// Fails again with the error that was being handled when it was made.
+struct BrokenBody final : BodySource {
+    Task<std::string> read() override { std::rethrow_exception(cause); }
 
-    Task<std::string> read() override { std::rethrow_exception(cause_); }
-
-private:
-    std::exception_ptr cause_;
+    std::exception_ptr cause = std::current_exception();
 };
 
 }  // namespace
@@ -63,7 +60,7 @@ Task<> Body::buffer(std::size_t limit) {
             }
         }
     } catch (const Error&) {
-        rest = std::make_unique<BrokenBody>(std::current_exception());
+        rest = std::make_unique<BrokenBody>();
     }
 }
 
