@@ -92,3 +92,10 @@ def test_every_rule_has_a_file_and_every_reason_a_case():
         reasons = set(re.findall(r'Reason \w+\{\s*"(\w+)"', (rules / f"{rule}.cpp").read_text()))
         notes = [answers(*own_flags(case))[case.id]["notes"] for case in CASES if case.rule == rule]
         assert reasons - {note["code"] for found in notes for note in found} == set(), rule
+
+
+def test_snowflake_syntax_is_understood():
+    statements = (Path(__file__).parent / "understood.sql").read_text().splitlines()[1:]
+    for sql, answer in zip(statements, rewrite(statements), strict=True):
+        assert answer["status"] == "unchanged", sql
+        assert [note for note in answer["notes"] if not note["rule"]] == [], sql

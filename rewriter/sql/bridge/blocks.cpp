@@ -23,9 +23,7 @@ void Lowering::block(Query& query) {
     if (accept("FROM")) {
         write(" FROM");
         join_chain();
-        while (accept(",")) {
-            write(",");
-            join_chain();
+        while (accept(",") && !at_list_end()) { write(","); join_chain();
         }
     }
     opaque_clauses();
@@ -44,8 +42,14 @@ void Lowering::block(Query& query) {
         write(")");
     }
     opaque_clauses();
+// Clauses out of their usual order.
+while (at("GROUP", "BY") || at("HAVING")) {
+const TokenIndex first = at_++;
+skip_until([&] { return at_clause_end() && !at("QUALIFY"); });
+mark_opaque({first, at_});
+}
 
-    block.tokens.end = at_;
+block.tokens.end = at_;
     block_ = enclosing;
 }
 
@@ -68,6 +72,9 @@ bool Lowering::at_clause_end() const {
            at("GROUP", "BY") || at("ORDER", "BY") || at("CONNECT", "BY") || at("START", "WITH") ||
            at("FOR", "UPDATE") || at_soft_clause();
 }
+
+/// The select list and FROM may end in a comma.
+bool Lowering::at_list_end() const { return at_ == end_ || peek().closes() || at_clause_end(); }
 
 void Lowering::select_list() {
     Block& block = *block_;
@@ -96,7 +103,7 @@ void Lowering::select_list() {
             block.items.push_back({.tokens = {first, at_}, .value = {first, at_}, .is_star = true});
             opaque_value(first);
         }
-    } while (accept(",") && at_ < end_ && !peek().closes() && !at_clause_end());
+    } while (accept(",") && !at_list_end());
 }
 
 Item Lowering::item() {

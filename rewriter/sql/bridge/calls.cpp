@@ -26,8 +26,8 @@ void Lowering::cast() {
     expression();
     expect("AS");
     write(")::");
-    type_name();
-    pass(peek(2).is(")") && peek(1).name != nullptr && peek(1).name->text == "FIELDS", 2);
+    type_name(); pass(at("COLLATE") && peek(1).kind == TokenKind::string, 2);
+pass(peek(2).is(")") && peek(1).name != nullptr && peek(1).name->text == "FIELDS", 2);
     expect(")");
 }
 

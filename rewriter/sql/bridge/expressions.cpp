@@ -51,7 +51,8 @@ bool Lowering::binary_operator(int& comparisons) {
     } else if (pass(symbol.between("=", ">=") && peek(1).is_any({"ANY", "ALL", "SOME"}) && peek(2).is("("),
                     2)) {
         lowered = "<@>";  // No comparison with one value, so it must not look like one.
-    } else if (pass(symbol.between("=", ">="))) {
+    } else if (pass(peek().is_any({"<", ">", "!"}) && peek(1).is("="), 2)) { lowered = "<@>";
+} else if (pass(symbol.between("=", ">="))) {
         // PostgreSQL refuses `a = b = c`. A looser operator gives the same grouping.
         require(++comparisons <= 2);
         lowered = comparisons == 1 ? lowered : "IS DISTINCT FROM";
@@ -77,6 +78,9 @@ bool Lowering::binary_operator(int& comparisons) {
 
 /// Passes a test that is complete in itself: IS NULL or IN (...).
 bool Lowering::predicate() {
+if (accept("::")) {
+// A cast of the test before it.
+write(" @@ $0::"); type_name(); return true; }
     if (accept("IS")) {
         write(accept("NOT") ? " IS NOT" : " IS");
         require(peek().is_any({"NULL", "TRUE", "FALSE"}));
@@ -132,7 +136,7 @@ void Lowering::postfix_operators(std::size_t operand_begin) {
         if (accept("::")) {
             write("::");
             type_name();
-        } else if (at("[") || (at(":") && peek(1).name != nullptr)) {
+        } else if (at("[") || (peek().is_any({":", "."}) && peek(1).name != nullptr)) {
             path_steps(operand_begin);
         } else if (pass(at("(", "+") && peek(2).is(")"), 3)) {
             mark_opaque({at_ - 3, at_});
@@ -313,7 +317,7 @@ void Lowering::collection() {
 
 void Lowering::column_or_call() {
     const TokenIndex first = at_;
-    const bool is_operator_as_function = peek().is_any({"LIKE", "ILIKE", "RLIKE"}) && peek(1).is("(");
+    const bool is_operator_as_function = peek().is_any({"LIKE", "ILIKE", "RLIKE", "REGEXP"}) && peek(1).is("(");
     require(at_name() || is_operator_as_function);
     ++at_;
     while (accept_any({".", "!"})) {

@@ -44,6 +44,7 @@ private:
     void opaque_clauses();
     void expression_or_opaque();
     bool at_clause_end() const;
+bool at_list_end() const;
     bool at_soft_clause() const;
 
     // sources.cpp

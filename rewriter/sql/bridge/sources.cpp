@@ -80,7 +80,7 @@ bool Lowering::join_keywords(Join& join) {
 /// Always writes an ON clause, which PostgreSQL requires and Snowflake does not.
 void Lowering::join_condition(Join& join) {
     write(" ON");
-    if (join.kind != JoinKind::asof && accept("USING", "(")) {
+    if (join.kind != JoinKind::asof && !peek(3).is(".") && accept("USING", "(")) {
         join.is_using = true;
         write(Placeholder::collection, at_ - 2);
         write("(");
@@ -188,7 +188,9 @@ void Lowering::table_function(Source& source) {
     write("(");
     const TokenIndex first = at_;
     const auto after_call = [&] { return at_ > first && tokens_[at_ - 1].is(")") && !at("OVER"); };
-    if (!attempt([&] { primary(); }, after_call)) {
+    if (peek().name != nullptr && peek().name->text == "SEMANTIC_VIEW") {
+++at_; skip_brackets(); opaque_value(first);
+} else if (!attempt([&] { primary(); }, after_call)) {
         opaque_value(first);
     }
     write(")");

@@ -202,11 +202,16 @@ class Generator:
         passed = {name for source in scope.sources for name in source.relation.ranks}
         ranks = [name for name in names if name in passed]
         key = [name for name in scope.sources[0].relation.key if name in names]
+        # ROW_NUMBER tells identical rows apart, so a SELECT gets only one, and LIMIT sorts by it too.
+        tie_breaker = ""
         for alias in aliases:
             roll = self.rng.random()
             if roll < 0.35:
-                items.append(f"{scope.rank([scope.column()] if self.chance(0.8) else [])} as {alias}")
+                rank = scope.rank([scope.column()] if self.chance(0.8) else [], "rank" if tie_breaker else "")
+                items.append(f"{rank} as {alias}")
                 ranks.append(alias)
+                if rank.startswith("row_number"):
+                    tie_breaker = f", {scope.aliases.index(alias) + 1}"
             elif roll < 0.5:
                 items.append(f"{scope.guarded_window()} as {alias}")
             else:
@@ -219,7 +224,7 @@ class Generator:
             ordinals = ", ".join(
                 str(n + 1) for n in self.rng.sample(range(len(scope.aliases)), len(scope.aliases))
             )
-            order = ordinals if is_distinct or self.chance(0.4) else scope.total_order()
+            order = ordinals if is_distinct or self.chance(0.4) else scope.total_order() + tie_breaker
             sql += f"\norder by {order}" + self.rng.choice([" limit 4", " limit 4", ""])
         return Relation(sql, scope.aliases, select.most_rows, scope.aliases if is_distinct else key, ranks)
 
