@@ -7,15 +7,18 @@
 
 namespace firn::cli {
 
+Command analyze_command();
 Command certs_command();
 Command explain_command();
 Command policy_command();
+Command profile_command();
 Command rewrite_command();
 Command serve_command();
 
 inline std::vector<Command> all_commands() {
     return {
-        serve_command(), rewrite_command(), explain_command(), policy_command(), certs_command(),
+        serve_command(),   rewrite_command(), analyze_command(), profile_command(),
+        explain_command(), policy_command(),  certs_command(),
     };
 }
 

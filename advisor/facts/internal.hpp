@@ -1,0 +1,41 @@
+// Shared by the files of this folder, which alone see the rewriter's internals.
+#pragma once
+
+#include <firn/rewriter.hpp>
+
+#include "advisor/facts/facts.hpp"
+#include "rewriter/sql/tokens.hpp"
+
+namespace firn::sql {
+struct Statement;
+}
+
+namespace firn::advisor {
+
+inline bool is_word(const sql::Token& token, std::initializer_list<std::string_view> words) {
+    if (token.kind == sql::TokenKind::word) {
+        for (const std::string_view word : words) {
+            if (token.name->text == word) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/// DB.SCHEMA.NAME, with the session's defaults for the parts that `path` leaves out.
+std::string table_name(const std::vector<sql::Name>& path, const Options& session);
+
+/// The text of `range` with literals masked and comments dropped, cut to a length fit for a report.
+std::string masked(const sql::Tokens& tokens, sql::Range range);
+
+/// From the tokens alone: the verb, the target, and every table that seems to be read.
+void read_command(const sql::Tokens& tokens, const Options& session, Facts& facts);
+
+/// From the parse: the tables and columns that a query reads.
+std::vector<Read> find_reads(const sql::Statement& statement, const Options& session);
+
+/// From the parse: what a query does with them.
+QueryFacts describe_query(const sql::Statement& statement, const Options& session);
+
+}  // namespace firn::advisor

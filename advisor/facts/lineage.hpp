@@ -1,0 +1,17 @@
+// Follows a column back through aliases, CTEs and derived tables.
+#pragma once
+
+#include "rewriter/binder/statement.hpp"
+
+namespace firn::advisor {
+
+struct Lineage {
+    const sql::Source* table = nullptr;  ///< Null if the value is computed on the way.
+    sql::Name column = nullptr;
+    bool may_be_unmatched = false;  ///< An outer join on the way may fill it with NULL.
+};
+
+/// Where several tables may own the name, it follows the first.
+Lineage trace(const sql::Statement& statement, const sql::Reference& reference);
+
+}  // namespace firn::advisor

@@ -1,0 +1,258 @@
+// Which tables a query reads, which of their columns, and how it joins and filters them.
+#include <map>
+#include <set>
+
+#include "advisor/facts/internal.hpp"
+#include "advisor/facts/lineage.hpp"
+#include "advisor/facts/statement.hpp"
+#include "rewriter/analysis/usage.hpp"
+
+namespace firn::advisor {
+namespace {
+
+using namespace sql;
+
+bool mentions(const Expr& expr, const Source& source) {
+    bool found = false;
+    for_each_reference(expr,
+                       [&](const Reference& reference) { found |= reference.only_source() == &source; });
+    return found;
+}
+
+/// Whether WHERE drops the rows in which an outer join found no match in `source`.
+bool drops_unmatched(const Source& source) {
+    bool drops = false;
+    for_each_term(source.block->where.condition, [&](const Expr& term) {
+        const bool allows_null = term.kind == ExprKind::is_null || term.kind == ExprKind::disjunction;
+        for (const Expr* operand : term.args) {
+            drops |= !allows_null && operand->kind == ExprKind::column && mentions(*operand, source);
+        }
+    });
+    return drops;
+}
+
+bool is_left_joined(const Source& source) {
+    const Block& block = *source.block;
+    if (!source.is_optional ||
+        (block.where.condition != nullptr && mentions(*block.where.condition, source))) {
+        return false;
+    }
+    const auto position =
+        static_cast<std::uint32_t>(std::ranges::find(block.sources, &source) - block.sources.begin());
+    return std::ranges::any_of(block.joins, [&](const Join& join) {
+        return (join.kind == JoinKind::left && join.right.contains(position)) ||
+               (join.kind == JoinKind::right && join.left.contains(position));
+    });
+}
+
+bool is_constant(const Expr& expr) {
+    bool has_column = false;
+    for_each_reference(expr, [&](const Reference& column) { has_column |= !column.expr->may_be_keyword; });
+    return !has_column && !expr.traits.subquery;
+}
+
+class ReadFinder {
+public:
+    ReadFinder(const sql::Statement& statement, const Options& session)
+        : statement_(statement),
+          session_(session),
+          usage_(statement, {.must_stay = [](const Item&) -> const Reason* { return nullptr; }}) {}
+
+    std::vector<Read> run() && {
+        add_tables();
+        for (const Block& block : statement_.tree.blocks) {
+            add_columns(block);
+            for_each_term(block.where.condition, [&](const Expr& term) { add_filter(term); });
+        }
+        for (Read& read : reads_) {
+            for (std::vector<std::string>* names : {&read.columns, &read.possible_columns}) {
+                const std::set<std::string> unique(names->begin(), names->end());
+                names->assign(unique.begin(), unique.end());
+            }
+        }
+        return std::move(reads_);
+    }
+
+private:
+    /// The sources that reach the result only through the optional side of a LEFT JOIN.
+    std::set<const Source*> optional_sources() const {
+        enum class Reach { unseen, optional, required };
+        std::vector<Reach> reach(statement_.tree.queries.size());
+        std::set<const Source*> optional;
+        // Readers come before what they read.
+        for (auto next = statement_.queries.rbegin(); next != statement_.queries.rend(); ++next) {
+            const Query& query = **next;
+            if (reach[query.id] == Reach::unseen) {
+                reach[query.id] = query.parent != nullptr ? reach[query.parent->id] : Reach::required;
+            }
+            if (query.block == nullptr) {
+                continue;
+            }
+            for (const Source* source : query.block->sources) {
+                const Reach own = is_left_joined(*source) ? Reach::optional : reach[query.id];
+                if (own == Reach::optional) {
+                    optional.insert(source);
+                }
+                if (source->query != nullptr) {
+                    reach[source->query->id] = std::max(reach[source->query->id], own);
+                }
+            }
+        }
+        return optional;
+    }
+
+    void add_tables() {
+        const std::set<const Source*> optional = optional_sources();
+        std::map<std::string, std::size_t> by_name;
+        for (const Source& source : statement_.tree.sources) {
+            if (source.kind != SourceKind::table) {
+                continue;
+            }
+            const auto [entry, is_new] =
+                by_name.try_emplace(table_name(source.path, session_), reads_.size());
+            if (is_new) {
+                reads_.push_back({.table = entry->first,
+                                  .takes_all_columns = false,
+                                  .is_only_left_joined = true,
+                                  .is_read_only_to_join = true});
+            }
+            by_source_[&source] = entry->second;
+            reads_[entry->second].is_only_left_joined &= optional.contains(&source);
+        }
+    }
+
+    Read* read_of(const Source* source) {
+        const auto found = by_source_.find(source);
+        return found != by_source_.end() ? &reads_[found->second] : nullptr;
+    }
+
+    void add_column(const Source* source, Name name, bool is_sure, bool is_join_key) {
+        if (Read* read = read_of(source)) {
+            (is_sure ? read->columns : read->possible_columns).push_back(sql_name(name->text));
+            read->is_read_only_to_join &= is_join_key;
+        }
+    }
+
+    void add_all_columns(const Source* source) {
+        if (Read* read = read_of(source)) {
+            read->takes_all_columns = true;
+            read->is_read_only_to_join = false;
+        }
+    }
+
+    void add_references(const std::vector<const Reference*>& references) {
+        for (const Reference* reference : references) {
+            const bool is_join_key = reference->join != nullptr;
+            for (const Candidate& candidate : reference->candidates) {
+                add_column(candidate.source, reference->name, reference->only() != nullptr, is_join_key);
+            }
+        }
+    }
+
+    void add_star(const Item& star) {
+        const auto needs = usage_.read_through(star);
+        const bool has_one_source = star.qualifier != nullptr || star.block->sources.size() == 1;
+        for (const Source* source : star.block->sources) {
+            if (!covers(star, *source)) {
+                continue;
+            }
+            if (!needs) {
+                add_all_columns(source);
+                continue;
+            }
+            for (const Usage::Need& need : *needs) {
+                add_column(source, need.name, need.is_sure && has_one_source, false);
+            }
+        }
+    }
+
+    void add_columns(const Block& block) {
+        for (const Source* source : block.sources) {
+            if (block.is_opaque || block.has_natural_join || !source->column_list.empty()) {
+                add_all_columns(source);
+            }
+        }
+        add_references(block.clause_references);
+        // A name that is spelled must exist, even in an item that nothing reads.
+        for (const Item& item : block.items) {
+            add_references(item.references);
+            if (item.is_star && usage_.is_needed(item)) {
+                add_star(item);
+            }
+        }
+    }
+
+    void add_filter(const Expr& term) {
+        const bool is_comparison =
+            term.kind == ExprKind::comparison && term.comparison != Comparison::not_equal;
+        if ((!is_comparison && term.kind != ExprKind::between && term.kind != ExprKind::in_list) ||
+            term.args.size() < 2) {
+            return;
+        }
+        const Expr* tested = nullptr;
+        for (const Expr* operand : term.args) {
+            // A flag has too few values to cluster on.
+            const bool is_flag = statement_.tokens[operand->token].is_any({"TRUE", "FALSE"});
+            if (is_flag || (!is_constant(*operand) && tested != nullptr)) {
+                return;
+            }
+            tested = is_constant(*operand) ? tested : operand;
+        }
+        if (tested == nullptr) {
+            return;
+        }
+        const bool by_date = cuts_to_date(*tested);
+        const Reference* column = (by_date ? tested->args.back() : tested)->reference;
+        const Lineage lineage = column != nullptr ? trace(statement_, *column) : Lineage();
+        if (Read* read = read_of(lineage.table)) {
+            const bool is_range =
+                is_comparison ? term.comparison >= Comparison::less : term.kind == ExprKind::between;
+            read->filters.push_back({sql_name(lineage.column->text), is_range, by_date});
+        }
+    }
+
+    bool cuts_to_date(const Expr& expr) const {
+        const bool casts = expr.kind == ExprKind::cast && is_word(statement_.tokens[expr.token], {"DATE"});
+        return !expr.args.empty() &&
+               (casts || expr.calls("DATE") || expr.calls("TO_DATE") || expr.calls("DATE_TRUNC"));
+    }
+
+    const sql::Statement& statement_;
+    const Options& session_;
+    Usage usage_;
+    std::vector<Read> reads_;
+    std::map<const Source*, std::size_t> by_source_;
+};
+
+}  // namespace
+
+Lineage trace(const sql::Statement& statement, const Reference& reference) {
+    constexpr int most_steps = 200;
+    Lineage lineage{.column = reference.name};
+    const auto first_of = [](const Reference& name) {
+        return name.candidates.empty() ? std::nullopt : std::optional(name.candidates.front());
+    };
+    std::optional<Candidate> place = first_of(reference);
+    for (int step = 0; place && step < most_steps; ++step) {
+        if (const Source* source = place->source) {
+            lineage.may_be_unmatched |= source->is_optional && !drops_unmatched(*source);
+            if (source->kind == SourceKind::table) {
+                lineage.table = source;
+                break;
+            }
+            place = statement.columns.origin(*source, lineage.column);
+        } else if (place->item->expr != nullptr && place->item->expr->reference != nullptr) {
+            lineage.column = place->item->expr->reference->name;
+            place = first_of(*place->item->expr->reference);
+        } else {
+            break;
+        }
+    }
+    return lineage;
+}
+
+std::vector<Read> find_reads(const sql::Statement& statement, const Options& session) {
+    return ReadFinder(statement, session).run();
+}
+
+}  // namespace firn::advisor

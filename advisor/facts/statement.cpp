@@ -1,0 +1,165 @@
+#include "advisor/facts/statement.hpp"
+
+#include <algorithm>
+
+#include "advisor/facts/internal.hpp"
+#include "advisor/text/format.hpp"
+#include "rewriter/binder/statement.hpp"
+#include "rewriter/sql/hash.hpp"
+#include "rewriter/sql/shape.hpp"
+
+namespace firn::advisor {
+namespace {
+
+using namespace sql;
+
+void notice_idioms(const Tokens& tokens, Facts& facts) {
+    int sines = 0;
+    int cosines = 0;
+    int inverses = 0;
+    for (TokenIndex i = 0; i < tokens.size(); ++i) {
+        const Token& token = tokens[i];
+        facts.is_dbt_test |= is_word(token, {"DBT_INTERNAL_TEST", "SHOULD_WARN"});
+        facts.reads_stream_metadata |= is_word(token, {"METADATA$ACTION", "METADATA$ISUPDATE"});
+        if (tokens[i + 1].is("(")) {
+            sines += is_word(token, {"SIN"}) ? 1 : 0;
+            cosines += is_word(token, {"COS"}) ? 1 : 0;
+            inverses += is_word(token, {"ASIN", "ACOS", "ATAN2", "ATAN"}) ? 1 : 0;
+            facts.counts_distinct |= is_word(token, {"COUNT"}) && tokens[i + 2].is("DISTINCT");
+        }
+    }
+    // The haversine formula and the spherical law of cosines both have at least these.
+    facts.has_great_circle_formula = inverses >= 1 && sines >= 2 && cosines >= 2;
+}
+
+/// A personal database is called USER$ and its user's name.
+void hide_personal_names(std::string& text) {
+    constexpr std::string_view prefix = "USER$";
+    const std::string folded = upper(text);
+    std::string kept;
+    std::size_t copied = 0;
+    for (std::size_t at = folded.find(prefix); at != std::string::npos; at = folded.find(prefix, copied)) {
+        kept.append(text, copied, at + prefix.size() - copied);
+        const bool is_quoted = at > 0 && text[at - 1] == '"';
+        copied = std::min(text.find_first_of(is_quoted ? "\"" : ".,;) \n", at), text.size());
+    }
+    text = kept.append(text, copied);
+}
+
+/// Where the parse succeeds, it replaces what the tokens suggested.
+void add_parsed_facts(const Tokens& tokens, const Options& session, Facts& facts) {
+    const std::vector<Wrapper> statements = split_statements(tokens);
+    if (statements.size() != 1 || statements.front().query.empty()) {
+        return;
+    }
+    try {
+        const sql::Statement statement(tokens, statements.front(), session);
+        std::vector<Read> reads = find_reads(statement, session);
+        // Text that the parser could not see into may name more tables.
+        const bool has_hidden_text =
+            !statement.tree.unrecognised.empty() ||
+            std::ranges::count(statement.tree.sources, SourceKind::dynamic, &Source::kind) > 0;
+        for (Read& seen : facts.reads) {
+            if (has_hidden_text && std::ranges::count(reads, seen.table, &Read::table) == 0) {
+                reads.push_back(seen);
+            }
+        }
+        facts.query = describe_query(statement, session);
+        facts.reads = std::move(reads);
+        facts.masked_query = facts.verb == Verb::query ? "" : masked(tokens, statements.front().query);
+    } catch (const Error&) {
+        facts.is_unparsed = true;
+        return;
+    }
+    if (statements.front().kind != StatementKind::stored_query) {
+        facts.rules = rewrite(tokens.text, session).rules;
+    }
+}
+
+}  // namespace
+
+struct Statement::Lexed {
+    NameTable names;
+    Tokens tokens;
+};
+
+Statement::Statement(std::string_view text) : lexed_(std::make_unique<Lexed>()) {
+    lexed_->tokens = lex(text, lexed_->names);
+}
+
+Statement::~Statement() = default;
+
+std::string Statement::shape() const {
+    return to_hex(shape_of(lexed_->tokens, {0, lexed_->tokens.size()}));
+}
+
+std::span<const std::string_view> Statement::comments() const {
+    return lexed_->tokens.comments;
+}
+
+std::uint64_t Statement::filter_values() const {
+    const Tokens& tokens = lexed_->tokens;
+    std::uint64_t values = 0;
+    bool is_filtering = false;
+    for (TokenIndex i = 0; i < tokens.size(); ++i) {
+        is_filtering |= tokens[i].is("WHERE");
+        if (is_filtering && tokens[i].is_literal()) {
+            values = hash(tokens.text_of(Range::of(i)), values);
+        }
+    }
+    return values;
+}
+
+Facts Statement::facts(std::string_view database, std::string_view schema) const {
+    const Tokens& tokens = lexed_->tokens;
+    const Options session{.database = std::string(database), .schema = std::string(schema)};
+    Facts facts;
+    read_command(tokens, session, facts);
+    notice_idioms(tokens, facts);
+    facts.is_unparsed = tokens.error.has_value();
+    if (!tokens.error) {
+        add_parsed_facts(tokens, session, facts);
+    }
+    // Other commands may name users, or hold secrets as bare words.
+    const bool is_about_data = facts.verb != Verb::other && facts.verb != Verb::load;
+    const bool is_call = is_word(tokens[0], {"CALL"});
+    if (is_about_data || is_call) {
+        facts.masked_sql = masked(tokens, {0, tokens.size()});
+    } else if (facts.verb == Verb::load) {
+        facts.masked_sql = "COPY INTO " + facts.target + " ...";
+    } else if (tokens[0].kind == TokenKind::word) {
+        facts.masked_sql = std::string(tokens[0].name->text) + " ...";
+    }
+    return facts;
+}
+
+std::string sql_name(std::string_view name) {
+    return is_plain_word(name) && !is_reserved(Symbol::find(name)) ? std::string(name) : quote(name);
+}
+
+std::string table_name(const std::vector<Name>& path, const Options& session) {
+    const TableName name = full_name(Source{.path = path}, session);
+    // A personal database is named after its user.
+    const std::string_view database = name.database.starts_with("USER$") ? "USER$" : name.database;
+    std::string text = is_plain_word(name.table) ? std::string(name.table) : quote(name.table);
+    for (const std::string_view part : {name.schema, database}) {
+        if (part.empty()) {
+            break;
+        }
+        text.insert(0, sql_name(part) + ".");
+    }
+    return text;
+}
+
+std::string masked(const Tokens& tokens, Range range) {
+    constexpr std::size_t longest = 3000;
+    std::string text = mask_literals(tokens.text_of(range));
+    hide_personal_names(text);
+    if (text.size() > longest) {
+        const std::size_t gap = text.find_last_of(" \n,", longest);
+        return text.substr(0, gap == std::string::npos ? 0 : gap) + " ...";
+    }
+    return text;
+}
+
+}  // namespace firn::advisor

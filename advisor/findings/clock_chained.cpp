@@ -1,0 +1,114 @@
+// A job that is timed by the clock to start after the job whose table it reads.
+#include <algorithm>
+#include <cstdlib>
+
+#include "advisor/findings/finding.hpp"
+#include "advisor/findings/handover.hpp"
+
+namespace firn::advisor {
+namespace {
+
+constexpr Millis shortest_period = 10 * minute;
+constexpr double least_gap = 2 * minute;
+constexpr double longest_gap = 2 * hour;
+constexpr Millis jitter = 90 * second;
+constexpr double least_punctual_share = 0.75;
+
+/// Whether the runs start at the same minutes past the hour, which also holds when the clocks change.
+bool keeps_to_clock(const Runs& runs, Millis period) {
+    const Millis cycle = period > 50 * minute ? hour : (period + 150 * second) / (5 * minute) * 5 * minute;
+    double punctual = 0;
+    for (std::size_t i = 1; i < runs.size(); ++i) {
+        const Millis drift = (runs[i]->start - runs[i - 1]->start + cycle / 2) % cycle - cycle / 2;
+        punctual += std::abs(drift) <= jitter ? 1 : 0;
+    }
+    return punctual >= least_punctual_share * static_cast<double>(runs.size() - 1);
+}
+
+/// Whether one client kept working from the first job to the second, as an orchestrator or dbt does.
+bool is_one_sequence(const Workload& workload, const Handover& handover) {
+    const Run& upstream = *handover.upstream;
+    Millis busy_until = upstream.end;
+    auto other = std::ranges::lower_bound(workload.runs, upstream.start - hour, {}, &Run::start);
+    for (; other->start < handover.run->start && other->start <= busy_until + minute; ++other) {
+        if (other->user == handover.run->user && other->warehouse == handover.run->warehouse &&
+            other->job->is_dbt == handover.run->job->is_dbt) {
+            busy_until = std::max(busy_until, other->end);
+        }
+    }
+    return upstream.user == handover.run->user && busy_until + minute >= handover.run->start;
+}
+
+Finding describe(const Job& job, const Handovers& handovers, double gap) {
+    const std::string& first = handovers.input->table->name;
+    const auto overlaps = std::ranges::count_if(handovers.list, [](auto& one) { return one.gap() < 0; });
+    const std::string task = with_suffix(job.target->name, "_TASK");
+    Finding finding{
+        .subject = job.target->name,
+        .summary = "Timed by the clock to follow another job",
+        .evidence = {fill("It reads {}, and both jobs start at fixed times: {}.",
+                          {first, describe_runs(job.runs)}),
+                     fill("It typically starts {} after the first job ends.", {format::duration(gap)})},
+        .advice =
+            "Start it when the first job finishes: as a task with AFTER, or by a dependency in your "
+            "scheduler.",
+        .trade_off =
+            "Tasks in one graph share an owner and a schema, and this job no longer runs if the first fails.",
+        .sql = fill("CREATE TASK {} WAREHOUSE = {}\n  AFTER {}\nAS <the statement>;\nALTER TASK {} RESUME;",
+                    {task, warehouse_of(*job.runs.back()), with_suffix(first, "_TASK"), task}),
+        .assumption = "On different warehouses, the gain is fresher and safer data, not credits.",
+        .job = &job,
+    };
+    if (overlaps > 0) {
+        finding.evidence.push_back(
+            fill("In {} it started before the first job had finished, and read old data.",
+                 {format::count(overlaps, "run")}));
+    }
+    Runs idling;
+    for (const Handover& handover : handovers.list) {
+        if (handover.upstream->warehouse == handover.run->warehouse && handover.gap() > 0) {
+            idling.push_back(handover.upstream);
+        }
+    }
+    if (!idling.empty()) {
+        finding.assumption = "The warehouse no longer idles between the two jobs.";
+        finding.claim = Claim{idling, 0, 1};
+    }
+    return finding;
+}
+
+void detect(const Workload& workload, Findings& findings) {
+    for (const Job& job : workload.jobs) {
+        const Millis period = job.target != nullptr ? schedule_of(job.runs).value_or(0) : 0;
+        if (period < shortest_period || job.target->task.follows_task || !keeps_to_clock(job.runs, period)) {
+            continue;
+        }
+        const auto handovers = handovers_to(job);
+        if (!handovers) {
+            continue;
+        }
+        Runs upstream;
+        std::vector<double> gaps;
+        std::size_t sequences = 0;
+        for (const Handover& handover : handovers->list) {
+            upstream.push_back(handover.upstream);
+            gaps.push_back(static_cast<double>(handover.gap()));
+            sequences += handover.gap() <= longest_gap && is_one_sequence(workload, handover) ? 1 : 0;
+        }
+        const double gap = median(gaps);
+        // dbt has no way to wait for a loader, so its start time is not a choice between tasks.
+        const bool crosses_into_dbt = job.is_dbt && !upstream.back()->job->is_dbt;
+        if (gap >= least_gap && gap <= std::min(longest_gap, 0.75 * period) && sequences * 2 < gaps.size() &&
+            !crosses_into_dbt && schedule_of(upstream)) {
+            findings.push_back(describe(job, *handovers, gap));
+        }
+    }
+}
+
+}  // namespace
+
+Detector clock_chained() {
+    return {"clock_chained", Effort::low, {needs::text, needs::duration}, detect};
+}
+
+}  // namespace firn::advisor

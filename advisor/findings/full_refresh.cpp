@@ -1,0 +1,71 @@
+// A large table that is rebuilt whole, though it grows little from one build to the next.
+#include <cmath>
+
+#include "advisor/findings/finding.hpp"
+
+namespace firn::advisor {
+namespace {
+
+constexpr std::size_t least_builds = 3;
+constexpr double least_execution = minute;
+constexpr double most_growth = 0.05;
+
+/// The usual change in size from one build to the next, as a share.
+double growth_of(const Runs& builds) {
+    const bool has_rows = rows_written(builds) > 1;
+    const auto size_of = [&](const Run* run) {
+        return std::fmax(has_rows ? rows_written({run}) : run->bytes_written, 1);
+    };
+    std::vector<double> changes;
+    for (std::size_t i = 1; i < builds.size(); ++i) {
+        changes.push_back(std::abs(size_of(builds[i]) / size_of(builds[i - 1]) - 1));
+    }
+    return median(changes);
+}
+
+void detect(const Workload& workload, Findings& findings) {
+    for (const Table& table : workload.tables) {
+        const Runs& builds = table.rebuilds;
+        if (builds.size() < least_builds || days_with(builds) < 2 || table.is_temporary ||
+            !is_large(builds) || median(builds, &Run::execution) < least_execution ||
+            growth_of(builds) > most_growth) {
+            continue;
+        }
+        const Job& job = *builds.back()->job;
+        // A table of only the last day's rows keeps its size, and yet is all new.
+        const auto& query = job.facts.query;
+        if (query && query->looks_back > 0 && query->looks_back <= 2 * schedule_of(builds).value_or(day)) {
+            continue;
+        }
+        findings.push_back({
+            .subject = table.name,
+            .summary = "Large, rebuilt whole, and grows little",
+            .evidence = {fill("Rebuilt in {}.", {describe_runs(builds)}),
+                         fill("Each writes {}, which differs from the last by {}.",
+                              {describe_size(builds), format::percent(growth_of(builds))})},
+            .advice = "Merge only the new and changed rows. In dbt, set materialized='incremental' and a "
+                      "unique_key.",
+            .trade_off =
+                "It needs a key and a reliable change time. The export shows growth, not how many old rows "
+                "change. Deletes and late rows need care, so rebuild in full now and then.",
+            .sql = fill(R"(MERGE INTO {} t USING (
+  SELECT * FROM (<the present query>)
+  WHERE <updated_at> > (SELECT DATEADD(day, -3, MAX(<updated_at>)) FROM {})
+) s ON t.<key> = s.<key>
+WHEN MATCHED THEN UPDATE SET <column> = s.<column>
+WHEN NOT MATCHED THEN INSERT (<columns>) VALUES (<s.columns>);)",
+                        {table.name, table.name}),
+            .assumption = "An incremental run costs 30% of a rebuild.",
+            .claim = Claim{builds, 0.7, 0},
+            .job = &job,
+        });
+    }
+}
+
+}  // namespace
+
+Detector full_refresh() {
+    return {"full_refresh", Effort::high, {needs::text, needs::size}, detect};
+}
+
+}  // namespace firn::advisor

@@ -1,0 +1,57 @@
+// A large table that is only another table with its columns renamed or cast.
+#include "advisor/findings/finding.hpp"
+
+namespace firn::advisor {
+namespace {
+
+constexpr std::size_t least_builds = 2;
+
+bool copies_a_table(const Job& job) {
+    if (!job.facts.query || !job.facts.query->only_renames_or_casts || job.inputs.size() != 1) {
+        return false;
+    }
+    // Storing a view's rows, or a temporary table's, is real work.
+    const Table& source = *job.inputs.front().table;
+    return !source.is_view && !source.is_temporary && !source.is_stream;
+}
+
+void detect(const Workload& workload, Findings& findings) {
+    for (const Table& table : workload.tables) {
+        if (table.rebuilds.empty() || table.is_temporary || !table.cluster_by.empty()) {
+            continue;
+        }
+        const Job& job = *table.rebuilds.back()->job;
+        const Runs copies = where(table.rebuilds, [](const Run& run) { return copies_a_table(*run.job); });
+        const bool is_changed_after =
+            !with_verb(table.writes, Verb::update).empty() || !with_verb(table.writes, Verb::merge).empty();
+        if (!copies_a_table(job) || copies.size() < least_builds || !is_large(copies) || is_changed_after) {
+            continue;
+        }
+        const std::string& source = job.inputs.front().table->name;
+        findings.push_back({
+            .subject = table.name,
+            .summary = "A large copy that only renames or casts",
+            .evidence = {fill("It copies {} with no join, filter or grouping.", {source}),
+                         fill("{}; each writes {}.", {describe_runs(copies), describe_size(copies)})},
+            .advice = "Make it a view. In dbt, set materialized='view'.",
+            .trade_off =
+                "Readers see the source as it is now, not as of the last build. They pay for the casts, "
+                "and a filter on a cast column may prune less well.",
+            .sql = fill(
+                "ALTER TABLE {} RENAME TO {};\nCREATE VIEW {} AS\n{};\n-- Then grant on the view what the "
+                "table had.",
+                {table.name, with_suffix(table.name, "_RETIRED"), table.name, job.facts.masked_query}),
+            .assumption = "The builds stop, and a tenth of their cost moves to the readers.",
+            .claim = Claim{copies, 0.9, 0.9},
+            .job = &job,
+        });
+    }
+}
+
+}  // namespace
+
+Detector light_copy() {
+    return {"light_copy", Effort::low, {needs::text, needs::size}, detect};
+}
+
+}  // namespace firn::advisor

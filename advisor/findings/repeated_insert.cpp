@@ -1,0 +1,112 @@
+// The same INSERT ... SELECT on a schedule, with nothing to keep out the rows that it added last time.
+#include "advisor/findings/finding.hpp"
+
+namespace firn::advisor {
+namespace {
+
+constexpr std::size_t least_runs = 4;
+
+/// The share of `runs` before which, and after the run before, one of `events` took place.
+double share_preceded(const Runs& runs, const Runs& events) {
+    double preceded = 0;
+    for (std::size_t i = 1; i < runs.size(); ++i) {
+        const Run* event = last_before(events, runs[i]->start + 1);
+        preceded += event != nullptr && event->start > runs[i - 1]->start ? 1 : 0;
+    }
+    return preceded / static_cast<double>(runs.size() - 1);
+}
+
+bool is_cleared_between(const Table& table, const Runs& runs, bool updates_count) {
+    const Runs clearings = where(table.writes, [&](const Run& run) {
+        const Verb verb = run.job->facts.verb;
+        return verb == Verb::truncate || verb == Verb::delete_rows || verb == Verb::create_empty_table ||
+               (verb == Verb::update && updates_count);
+    });
+    return share_preceded(runs, clearings) >= 0.5;
+}
+
+/// A stream, or a staging table that holds only what is new.
+bool yields_only_new_rows(const Table& source, const Job& job) {
+    const std::string name = upper(last_part(source.name));
+    const bool seems_a_stream = name.ends_with("_STREAM") || name.starts_with("STREAM_") ||
+                                name.ends_with("_STRM") || name.starts_with("STRM_");
+    const Job* builder = source.rebuilds.empty() ? nullptr : source.rebuilds.back()->job;
+    const bool is_a_slice = builder != nullptr && builder->facts.query && builder->facts.query->has_filter;
+    return source.is_stream || seems_a_stream || source.is_temporary || is_a_slice ||
+           is_cleared_between(source, job.runs, job.facts.query->has_filter);
+}
+
+bool filter_moves(const Runs& runs) {
+    std::size_t changes = 0;
+    for (std::size_t i = 1; i < runs.size(); ++i) {
+        changes += runs[i]->filter_values != runs[i - 1]->filter_values ? 1 : 0;
+    }
+    return changes * 2 >= runs.size() - 1;
+}
+
+bool keeps_old_rows_out(const Job& job, Millis period) {
+    const QueryFacts& query = *job.facts.query;
+    // A window of time guards, unless it is far longer than the time between runs.
+    const bool has_moving_window = query.filters_by_clock && query.looks_back < period * 3 / 2;
+    const bool is_snapshot = query.selects_current_date && period > 20 * hour;
+    if (job.reads_own_target || job.facts.overwrites || job.facts.reads_stream_metadata || query.has_guard ||
+        has_moving_window || is_snapshot || filter_moves(job.runs) ||
+        is_cleared_between(*job.target, job.runs, false) ||
+        share_preceded(job.runs, job.target->rebuilds) >= 0.5) {
+        return true;
+    }
+    for (const Input& input : job.inputs) {
+        if (yields_only_new_rows(*input.table, job)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void detect(const Workload& workload, Findings& findings) {
+    for (const Job& job : workload.jobs) {
+        if (job.facts.verb != Verb::insert_select || job.target == nullptr || !job.facts.query ||
+            job.inputs.empty() || job.runs.size() < least_runs || job.facts.query->is_one_row) {
+            continue;
+        }
+        const auto period = schedule_of(job.runs);
+        if (!period || keeps_old_rows_out(job, *period)) {
+            continue;
+        }
+        const std::string& table = job.target->name;
+        findings.push_back({
+            .subject = table,
+            .summary = "The same rows are inserted again on every run",
+            .evidence =
+                {fill("The same INSERT ... SELECT: {}.", {describe_runs(job.runs)}),
+                 fill("Each adds {}.", {describe_size(job.runs)}),
+                 job.facts.query->filters_by_clock
+                     ? fill("It reads the last {}, so one run overlaps the next.",
+                            {format::duration(job.facts.query->looks_back)})
+                     : "It has no moving filter, does not look at the target, and follows no delete."},
+            .advice =
+                "Check for duplicates, then make it a MERGE on the table's key, which is safe to run twice.",
+            .trade_off =
+                "It needs a unique key, and a MERGE also scans the target. Ignore this if the table is "
+                "meant to hold a snapshot from every run.",
+            .sql = fill(R"(SELECT <key>, COUNT(*) FROM {} GROUP BY ALL HAVING COUNT(*) > 1 LIMIT 10;
+
+MERGE INTO {} t USING (
+{}
+) s ON t.<key> = s.<key>
+WHEN NOT MATCHED THEN INSERT (<columns>) VALUES (<s.columns>);)",
+                        {table, table, job.facts.masked_query}),
+            .assumption =
+                "The gain is in correct results, storage and later scans, which the export cannot price.",
+            .job = &job,
+        });
+    }
+}
+
+}  // namespace
+
+Detector repeated_insert() {
+    return {"repeated_insert", Effort::medium, {needs::text}, detect};
+}
+
+}  // namespace firn::advisor

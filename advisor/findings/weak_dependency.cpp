@@ -1,0 +1,70 @@
+// A job that waits for a table which it reads only through a LEFT JOIN.
+#include <algorithm>
+
+#include "advisor/findings/finding.hpp"
+#include "advisor/findings/handover.hpp"
+
+namespace firn::advisor {
+namespace {
+
+constexpr Millis longest_gap = 30 * minute;
+constexpr double least_delay = 3 * minute;
+constexpr double least_share_waiting = 0.6;
+/// An input that was written longer ago than this belongs to another cycle.
+constexpr Millis same_cycle = 6 * hour;
+
+/// How much sooner the job could have started.
+double delay_of(const Handover& handover) {
+    const Run& upstream = *handover.upstream;
+    const bool has_other_input = upstream.end - handover.others_ready < same_cycle;
+    return static_cast<double>(upstream.end - (has_other_input ? handover.others_ready : upstream.start));
+}
+
+void detect(const Workload& workload, Findings& findings) {
+    for (const Job& job : workload.jobs) {
+        const auto is_optional = [](const Input& input) { return input.read->is_only_left_joined; };
+        const auto handovers =
+            std::ranges::any_of(job.inputs, is_optional) ? handovers_to(job) : std::nullopt;
+        if (!handovers || !is_optional(*handovers->input) || handovers->input->table->is_temporary) {
+            continue;
+        }
+        std::vector<double> delays;
+        std::vector<double> gaps;
+        for (const Handover& handover : handovers->list) {
+            if (handover.gap() >= 0 && handover.gap() <= longest_gap) {
+                delays.push_back(delay_of(handover));
+                gaps.push_back(static_cast<double>(handover.gap()));
+            }
+        }
+        const bool adds_nothing = handovers->input->read->is_read_only_to_join;
+        if (delays.size() < least_share_waiting * job.runs.size() ||
+            (median(delays) < least_delay && !adds_nothing)) {
+            continue;
+        }
+        const std::string& joined = handovers->input->table->name;
+        findings.push_back({
+            .subject = joined,
+            .summary = "A job waits for it, but reads it only through a LEFT JOIN",
+            .evidence = {fill("The job that builds {} reads it only through a LEFT JOIN{}.",
+                              {job.target->name, adds_nothing ? ", and uses its columns only to join" : ""}),
+                         fill("In {} of {}, the job started about {} after this table was written.",
+                              {format::count(delays.size()), format::count(job.runs.size(), "run"),
+                               format::duration(median(gaps))}),
+                         fill("It could have started about {} sooner.", {format::duration(median(delays))})},
+            .advice = "Drop the scheduling dependency, and let the job join the table's previous build.",
+            .trade_off = "The joined columns are one cycle old, and NULL for keys that are new since then.",
+            .sql = "-- For tasks, with the root suspended; elsewhere, remove the edge in the scheduler.\n"
+                   "ALTER TASK <the waiting task> REMOVE AFTER <the task that builds this table>;",
+            .assumption = "The gain is an earlier finish, not credits.",
+            .job = &job,
+        });
+    }
+}
+
+}  // namespace
+
+Detector weak_dependency() {
+    return {"weak_dependency", Effort::low, {needs::text, needs::duration}, detect};
+}
+
+}  // namespace firn::advisor

@@ -1,0 +1,165 @@
+// firn analyze
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "advisor/input/history.hpp"
+#include "advisor/report/render.hpp"
+#include "cli/analyze/json.hpp"
+#include "cli/analyze/ledger.hpp"
+#include "cli/commands.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace advisor;
+namespace fs = std::filesystem;
+
+struct Arguments {
+    std::vector<std::string> files;
+    std::string state;
+    std::string html;
+    std::string policies;
+    std::string time_format;
+    double credit_price = 3;
+    int auto_suspend = 600;
+    int days = 30;
+    bool json = false;
+    bool details = false;
+    bool print_query = false;
+};
+
+/// Shown only on a terminal, and wiped when the reading ends.
+class ProgressBar {
+public:
+    ~ProgressBar() { std::cerr << (is_shown_ ? "\r\x1b[K" : ""); }
+
+    void show(double share) {
+        constexpr std::size_t width = 40;
+        if (isatty(STDERR_FILENO) == 0) {
+            return;
+        }
+        std::string bar(static_cast<std::size_t>(share * width), '#');
+        bar.resize(width, '.');
+        std::cerr << "\rReading [" + bar + "] " + format::count(share * 100) + "%";
+        is_shown_ = true;
+    }
+
+private:
+    bool is_shown_ = false;
+};
+
+void add_files(const Arguments& arguments, WorkloadBuilder& builder, BadRows& bad_rows) {
+    ProgressBar progress;
+    double files_done = 0;
+    const RowReader reader{
+        .columns = column_names,
+        .on_row = [&](const Row& row) { builder.add(to_record(row, arguments.time_format)); },
+        .on_progress = [&](double share) { progress.show((files_done + share) / arguments.files.size()); },
+    };
+    for (const std::string& file : arguments.files) {
+        read_rows(file, reader, bad_rows);
+        ++files_done;
+    }
+}
+
+void write_file(const fs::path& path, const std::string& text) {
+    std::ofstream file(path, std::ios::binary);
+    file << text;
+    file.close();
+    if (!file) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+    }
+    std::cerr << "firn: wrote " << path.string() << '\n';
+}
+
+void check(const Arguments& arguments) {
+    if (arguments.files.empty() == arguments.state.empty()) {
+        throw std::invalid_argument(
+            "give either an export of QUERY_HISTORY or --state DIR; --print-query shows how to export one");
+    }
+    if (!(arguments.credit_price > 0) || arguments.auto_suspend < 0) {
+        throw std::invalid_argument("--credit-price must be above 0, and --auto-suspend 0 or more");
+    }
+    if (!arguments.policies.empty() && fs::exists(arguments.policies) && !fs::is_empty(arguments.policies)) {
+        throw std::invalid_argument(arguments.policies + " is not empty: give a new folder for the policies");
+    }
+    for (const std::string& file : arguments.files) {
+        if (std::error_code absent; fs::equivalent(file, arguments.html, absent)) {
+            throw std::invalid_argument("--html would overwrite the export " + file);
+        }
+    }
+}
+
+int run(const Arguments& arguments) {
+    if (arguments.days < 1) {
+        throw std::invalid_argument("--days must be 1 or more");
+    }
+    if (arguments.print_query) {
+        std::cout << history_query(arguments.days) << ";\n";
+        return 0;
+    }
+    check(arguments);
+    WorkloadBuilder builder;
+    BadRows bad_rows;
+    add_files(arguments, builder, bad_rows);
+    if (!arguments.state.empty()) {
+        add_ledger(arguments.state, builder);
+    }
+    const Workload workload = std::move(builder).finish(arguments.auto_suspend * second);
+    if (workload.runs.empty()) {
+        throw std::runtime_error("the history holds no statements");
+    }
+    if (bad_rows.count > 0) {
+        std::cerr << fill("firn: skipped {}; the first is at {}\n",
+                          {format::count(bad_rows.count, "bad row"), bad_rows.first_few.front()});
+    }
+    const Analysis analysis = analyze(workload, arguments.credit_price, bad_rows);
+    if (!(std::cout << (arguments.json ? to_json(analysis) : terminal_summary(analysis, arguments.details)))
+             .flush()) {
+        throw std::runtime_error("cannot write to standard output");
+    }
+    if (!arguments.html.empty()) {
+        write_file(arguments.html, html_report(analysis));
+    }
+    if (!arguments.policies.empty()) {
+        fs::create_directories(arguments.policies);
+        for (const auto& [name, text] : starter_policies(analysis)) {
+            write_file(fs::path(arguments.policies) / name, text);
+        }
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command analyze_command() {
+    auto arguments = std::make_shared<Arguments>();
+    return {
+        .name = "analyze",
+        .summary = "Find savings in an export of QUERY_HISTORY. It needs no proxy",
+        .flags =
+            {
+                {"files",
+                 "The export: CSV or JSON Lines, plain or gzip, whole or in parts; - is standard input",
+                 &arguments->files},
+                {"--state", "Read the ledger in this state folder instead", &arguments->state},
+                {"--print-query", "Print the SQL that makes the export, and stop", &arguments->print_query},
+                {"--days", "How many days that SQL covers", &arguments->days},
+                {"--details", "Print each finding's evidence, trade-off and SQL", &arguments->details},
+                {"--json", "Print JSON instead of the summary", &arguments->json},
+                {"--html", "Also write the report to this file", &arguments->html},
+                {"--policies", "Also write starter policies into this new folder", &arguments->policies},
+                {"--credit-price", "Dollars for one credit", &arguments->credit_price},
+                {"--auto-suspend", "Seconds, for warehouses whose setting the history does not show",
+                 &arguments->auto_suspend},
+                {"--time-format", "For unusual timestamps, such as '%m/%d/%Y %H:%M:%S'",
+                 &arguments->time_format},
+            },
+        .run = [arguments] { return run(*arguments); },
+    };
+}
+
+}  // namespace firn::cli

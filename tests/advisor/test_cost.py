@@ -1,0 +1,76 @@
+"""The bill, against figures worked out by hand. A Medium warehouse costs 4 credits an hour."""
+
+import pytest
+
+from examples.analyze.history import DAY, GB, HOUR, History, written
+from tests.advisor.running import analyze, found
+
+
+def billed_seconds(history, *flags):
+    (warehouse,) = analyze(history.csv(), *flags)["warehouses"]
+    return round(warehouse["credits"] * HOUR / 4)
+
+
+@pytest.mark.parametrize(
+    "statements,auto_suspend,expected",
+    [
+        ([(0, 100)], 600, 700),
+        ([(0, 5)], 10, 60),
+        ([(0, 5), (20, 5)], 10, 120),
+        ([(0, 100), (50, 100)], 60, 210),
+        ([(0, 100), (130, 10)], 60, 200),
+        ([(0, 100), (1000, 10)], 60, 230),
+        ([(0, 100), (DAY, 10)], 0, DAY + 10),
+    ],
+)
+def test_timeline(statements, auto_suspend, expected):
+    history = History()
+    for at, seconds in statements:
+        history.add("select 1 from t", at, seconds)
+    assert billed_seconds(history, "--auto-suspend", auto_suspend) == expected
+
+
+def test_settings_and_suspensions_in_the_history_apply_from_their_time():
+    history = History()
+    history.add("select 1 from t", 0, 100)
+    history.add("alter warehouse transform_wh set auto_suspend = 120", HOUR, 1)
+    history.add("select 1 from t", 2 * HOUR, 100)
+    history.add("alter warehouse transform_wh set auto_suspend = 300", 3 * HOUR, 1)
+    history.add("select 1 from t", 4 * HOUR, 100)
+    history.add("alter warehouse transform_wh suspend", 4 * HOUR + 110, 1)
+    assert billed_seconds(history) == 700 + 220 + 110
+
+
+def test_auto_suspend_is_inferred_from_resume_waits():
+    history, at = History(), 0
+    for pause in (100, 280, 320, 900) * 3:
+        at = history.add("select 1 from t", at + pause, 5, queued_provisioning_time=300 if pause > 300 else 0)
+    (warehouse,) = analyze(history.csv())["warehouses"]
+    assert (warehouse["auto_suspend_seconds"], warehouse["auto_suspend_basis"]) == (300, "inferred")
+
+
+def test_each_cluster_is_billed_and_a_statement_without_a_size_is_not():
+    history = History()
+    history.add("select 1 from t", 0, 100, cluster_number=1)
+    history.add("select 1 from t", 0, 100, cluster_number=2)
+    history.add("show tables", HOUR, 100, cluster_number="", warehouse_size="")
+    assert billed_seconds(history, "--auto-suspend", 60) == 320
+
+
+def test_overlap_is_shared_and_idle_time_goes_to_the_last_to_finish():
+    history = History()
+    history.add("select 1 from a", 0, 100, role_name="FIRST")
+    history.add("select 1 from b", 50, 100, role_name="LAST")
+    teams = analyze(history.csv())["teams"]
+    seconds = {team["name"]: round(team["monthly_credits"] / 30 * HOUR / 4) for team in teams}
+    assert seconds == {"FIRST": 75, "LAST": 75 + 600}
+
+
+def test_overlapping_findings_are_all_reported_and_save_once():
+    history = History()
+    figures = {**written(10**8), "bytes_spilled_to_remote_storage": 9 * GB}
+    history.daily("create or replace table t as select * from a join b using (id)", HOUR, 900, **figures)
+    report = analyze(history.csv())
+    assert {kind for kind, _ in found(report)} == {"unused_table", "full_refresh", "spill"}
+    assert report["monthly_saving_credits"] == pytest.approx(report["monthly_credits"])
+    assert all(finding["monthly_saving_credits_alone"] > 0 for finding in report["findings"])

@@ -1,0 +1,143 @@
+import gzip
+import json
+from html.parser import HTMLParser
+
+import pytest
+
+from examples.analyze.history import GB, HOUR, History, dbt, written
+from examples.analyze.make_sample import SAMPLE, add_healthy_work, sample
+from tests.advisor.running import analyze, found
+from tests.harness.firn import ROOT, run_firn
+
+OPERATORS = SAMPLE.with_name("synthetic-operator-stats.csv")
+HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)>'\x1b[2J"
+
+
+@pytest.fixture(scope="module")
+def report():
+    return json.loads(run_firn("analyze", SAMPLE, "--json").stdout)
+
+
+def test_the_sample_is_what_its_script_makes():
+    is_current = gzip.decompress(SAMPLE.read_bytes()).decode() == sample().csv()
+    assert is_current, "run: python3 -m examples.analyze.make_sample"
+
+
+def test_the_sample_shows_what_was_planted_and_nothing_else(report):
+    planted = {
+        "unused_table": ["CORE.LEGACY_SESSIONS", "CORE.LEGACY_FUNNEL"],
+        "weak_dependency": ["CORE.PRODUCT_SCORES"],
+        "full_refresh": ["CORE.ORDER_LINES", "CORE.STG_CLICKS"],
+        "unused_columns": ["CORE.CUSTOMER_METRICS"],
+        "light_copy": ["CORE.STG_CLICKS"],
+        "wide_view": ["CORE.ACCOUNT_HEALTH"],
+        "heavy_cte": ["CORE.RETENTION"],
+        "spill": ["CORE.RETENTION"],
+        "skewed_window": ["CORE.FIRST_TOUCH"],
+        "clustering_key": ["RAW.EVENTS"],
+        "builtin_function": ["CORE.DELIVERY_DISTANCE"],
+        "costly_tests": ["CORE.ORDER_LINES"],
+        "repeated_insert": ["CORE.STOCK_LEVELS"],
+        "trickle_dml": ["RAW.TICKETS"],
+        "frequent_load": ["RAW.VIEWS"],
+        "truncate_reload": ["RAW.STORES"],
+        "clock_chained": ["CORE.AGEING"],
+        "polling_copy": ["RAW.REFUNDS"],
+        "empty_runs": ["CORE.SUPPLIERS"],
+    }
+    expected = {(kind, f"SHOP.{name}") for kind, names in planted.items() for name in names}
+    assert found(report) == expected | {("idle_warehouse", "FINANCE_WH"), ("idle_warehouse", "STREAM_WH")}
+
+
+def test_each_finding_is_complete_ranked_and_documented(report):
+    manual = (ROOT / "docs" / "analyze.md").read_text()
+    ranks = []
+    for finding in report["findings"]:
+        assert all(finding[part] for part in ("evidence", "assumption", "advice", "trade_off", "sql"))
+        assert f"| `{finding['kind']}` |" in manual
+        if finding["monthly_saving_credits"] is not None:
+            ranks.append(
+                finding["monthly_saving_credits"] / {"low": 1, "medium": 3, "high": 6}[finding["effort"]]
+            )
+    assert ranks == sorted(ranks, reverse=True)
+
+
+def test_hot_spots_add_up_to_the_bill(report):
+    for group in ("warehouses", "teams", "origins", "shapes"):
+        credits = sum(spot["monthly_credits"] for spot in report[group])
+        assert credits == pytest.approx(report["monthly_credits"], abs=0.1)
+    assert {"metabase dashboard 31", "dbt model.shop.retention", "looker"} <= {
+        o["name"] for o in report["origins"]
+    }
+    assert 0 < report["monthly_rewritable_credits"] < report["monthly_credits"]
+
+
+def test_a_healthy_workload_gives_no_findings():
+    history = History(days=14)
+    add_healthy_work(history)
+    assert analyze(history.csv())["findings"] == []
+
+
+def test_starter_policies_pass_the_check_and_overwrite_nothing(tmp_path):
+    run_firn("analyze", SAMPLE, "--policies", tmp_path)
+    assert 'roles: ["REPORTER"]' in (tmp_path / "reporter.yaml").read_text()
+    run_firn("policy", "check", tmp_path)
+    assert "not empty" in run_firn("analyze", SAMPLE, "--policies", tmp_path, check=False).stderr
+
+
+def every_output(history, folder):
+    flags = ("--details", "--html", folder / "report.html", "--policies", folder / "policies")
+    terminal = run_firn("analyze", "-", *flags, stdin=history.csv()).stdout
+    files = {path.name: path.read_text() for path in folder.rglob("*.*")}
+    return {"terminal": terminal, "json": json.dumps(analyze(history.csv())), **files}
+
+
+def test_no_literal_comment_or_person_reaches_a_report(tmp_path):
+    history = History()
+    private = {"user_name": "SECRET_USER", "query_tag": "secret tag", "bytes_spilled_to_remote_storage": GB}
+    for sql in (
+        "create or replace table t as with c as (select k, count(*) n from a "
+        "where m = 'secret' and p = 987654321 group by 1) select * from c join c d using (k) -- secret",
+        "insert into u select id, $$secret$$ from a /* secret */",
+        "copy into v from @stage/secret/ credentials = (aws_secret_key = 'x')",
+        "alter user secret_user set password = secret",
+        "select * from a where note = 'secret, cut sho",
+        "select * from user$secret.public.notes",
+        dbt("select 1 from a", "test.shop.accepted_values_a_m__secret.1f"),
+    ):
+        history.daily(sql, HOUR, 900, **private)
+    history.daily("select 2 from a", role_name="USER$SECRET")
+    for name, text in every_output(history, tmp_path).items():
+        assert "secret" not in text.lower() and "987654321" not in text, name
+
+
+def test_hostile_names_stay_text(tmp_path):
+    history = History()
+    names = {"role_name": "../" + HOSTILE, "warehouse_name": HOSTILE, "query_id": HOSTILE}
+    history.daily(
+        f'create or replace table "{HOSTILE}" as select * from a', HOUR, 900, **written(10**8), **names
+    )
+    outputs = every_output(history, tmp_path)
+    elements = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: elements.extend([tag, *dict(attributes)])
+    parser.feed(outputs["report.html"])
+    assert not {"script", "img", "onerror", "src"} & set(elements)
+    assert "&lt;script&gt;" in outputs["report.html"] and "\x1b" not in outputs["terminal"]
+    assert ("unused_table", f'SHOP.CORE."{HOSTILE}"') in found(json.loads(outputs["json"]))
+    assert set(outputs) == {"terminal", "json", "report.html", "default.yaml"}
+
+
+def test_profile():
+    join, scan, *rest = json.loads(run_firn("profile", OPERATORS, "--json").stdout)["operators"]
+    assert (join["type"], join["time_share"], join["remote_spill_bytes"]) == ("Join", 0.62, 35 * GB)
+    assert "22 times as many rows" in join["remarks"][1]
+    assert scan["detail"] == "SHOP.RAW.VIEWS" and "reads 98%" in scan["remarks"][0]
+    assert not any(operator["remarks"] for operator in rest)
+    text = run_firn("profile", OPERATORS).stdout
+    assert "11,800 of 12,000" in text and "Atlantis" not in text
+
+
+def test_profile_refuses_a_mix_of_queries():
+    mixed = OPERATORS.read_text().replace("synthetic-000001", "another", 1)
+    assert "more than one query" in run_firn("profile", "-", stdin=mixed, check=False).stderr
