@@ -6,6 +6,7 @@ find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_library(JWT_LIBRARY jwt REQUIRED)
 
 firn_sources(sources *.cpp)
 add_library(firn_proxy STATIC ${sources})
@@ -13,4 +14,4 @@ target_include_directories(firn_proxy PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(firn_proxy
   PUBLIC firn_rewriter
   PRIVATE Boost::url OpenSSL::SSL SQLite::SQLite3 Threads::Threads ZLIB::ZLIB
-          fmt::fmt simdjson::simdjson spdlog::spdlog yaml-cpp)
+          fmt::fmt simdjson::simdjson spdlog::spdlog yaml-cpp ${JWT_LIBRARY})

@@ -1,0 +1,49 @@
+#include "cli/service_login.hpp"
+
+namespace firn::cli {
+
+std::vector<Flag> ServiceLoginFlags::after(std::vector<Flag> own) {
+    proxy::snowflake::Credentials& credentials = values.credentials;
+    own.insert(
+        own.end(),
+        {
+            {"--service-user", "The Snowflake user as which firn logs in by itself", &credentials.user},
+            {"--service-account", "Its account, if not the first part of the upstream's name",
+             &credentials.account},
+            {"--service-key-file", "Its PEM private key; or set FIRN_SERVICE_KEY", &credentials.key_file},
+            {"--service-token-file", "Or its programmatic access token; or set FIRN_SERVICE_TOKEN",
+             &credentials.token_file},
+            {"--service-role", "Its role, if not the user's default", &values.role},
+            {"--service-warehouse", "Its warehouse, if not the user's default", &values.warehouse},
+        });
+    return own;
+}
+
+std::vector<Flag> ServiceLoginFlags::with_upstream_after(std::vector<Flag> own) {
+    own.push_back({"--upstream", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &upstream});
+    own.push_back({"--upstream-ca", "PEM file to trust, in place of the system's roots", &values.ca_file});
+    return after(std::move(own));
+}
+
+bool ServiceLoginFlags::given() const {
+    const proxy::snowflake::Credentials& who = values.credentials;
+    return !(who.user + who.account + who.key_file + who.token_file + values.role + values.warehouse).empty();
+}
+
+proxy::snowflake::ServiceLoginSettings ServiceLoginFlags::settings() const {
+    if (upstream.empty() || values.credentials.user.empty()) {
+        throw std::invalid_argument("logging in to Snowflake needs --upstream and --service-user");
+    }
+    proxy::snowflake::ServiceLoginSettings settings = values;
+    try {
+        settings.origin = proxy::net::Origin::parse(upstream);
+    } catch (const std::invalid_argument& error) {
+        throw std::invalid_argument(std::string("--upstream: ") + error.what());
+    }
+    if (settings.credentials.account.empty()) {
+        settings.credentials.account = settings.origin.address.host;
+    }
+    return settings;
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,24 @@
+// The flags of every command that logs in to Snowflake as firn's service user.
+#pragma once
+
+#include "cli/command.hpp"
+#include "proxy/snowflake/service_session.hpp"
+
+namespace firn::cli {
+
+struct ServiceLoginFlags {
+    std::string upstream;
+    proxy::snowflake::ServiceLoginSettings values;
+
+    /// `own`, and then the --service-* flags, which point into this object.
+    std::vector<Flag> after(std::vector<Flag> own);
+    /// The same with --upstream and --upstream-ca, for a command that has neither.
+    std::vector<Flag> with_upstream_after(std::vector<Flag> own);
+
+    /// Whether any --service-* flag was given.
+    bool given() const;
+    /// Throws std::invalid_argument, naming the flag that is missing or wrong.
+    proxy::snowflake::ServiceLoginSettings settings() const;
+};
+
+}  // namespace firn::cli
