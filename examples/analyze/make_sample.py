@@ -75,8 +75,10 @@ def add_healthy_work(history: History) -> None:
         at: float = midnight + 30 * MINUTE
         for sql, seconds in steps:
             at = history.add(sql, at + 1, history.about(seconds), rows_inserted=90_000, rows_produced=90_000)
-    by_region = "with r as (select * from revenue)\nselect region, sum(total) from r"
+    by_region = (
+        "with r as (select * from revenue)\nselect region, sum(total) from r"
         " where day > '2026-01-01' group by 1"
+    )
     history.by_people(metabase(by_region, 3), 40)
     looker = '\n-- Looker Query Context \'{"user_id":42,"history_slug":"0a1b"}\''
     history.by_people("select name from customers where region = 'north'" + looker, 15)
@@ -153,7 +155,8 @@ def add_costly_models(history: History) -> None:
         ),
         (
             "catalog",
-            "select p.id, p.name, s.score from raw.products p left join product_scores s on s.product_id = p.id",
+            "select p.id, p.name, s.score"
+            " from raw.products p left join product_scores s on s.product_id = p.id",
             60,
             90_000,
             {},
