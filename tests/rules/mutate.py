@@ -1,6 +1,8 @@
 """Takes out each guard of the rules in turn, and checks that a test notices.
 
-python -m tests.rules.mutate        (after `make build`; takes about ten minutes)
+python -m tests.rules.mutate [WORD ...]
+
+Run `make build` first. It takes about seven minutes; words choose the guards whose file or text has them.
 """
 
 import json
@@ -98,6 +100,8 @@ def fails(binary: Path, *arguments: str) -> bool:
 def main() -> int:
     unnoticed = 0
     for mutant in mutants():
+        if not all(word in f"{mutant.file} {mutant.guard}" for word in sys.argv[1:]):
+            continue
         with tempfile.TemporaryDirectory() as folder:
             binary = build(mutant, Path(folder))
             if mutant.changes_rows:

@@ -115,9 +115,9 @@ class Generator:
             )
         return self.rng.choice([" and "] * 9 + [" or "]).join(terms)
 
-    def start_select(self, ctes: Ctes, depth: int, outer: Scope | None = None) -> Select:
+    def start_select(self, ctes: Ctes, depth: int, outer: Scope | None = None, keyed: bool = False) -> Select:
         scope = Scope(self.rng, outer=outer)
-        first, text = self.source(scope, ctes, depth)
+        first, text = self.source(scope, ctes, depth, keyed)
         scope.sources.append(first)
         most_rows = first.relation.most_rows
         for _ in range(self.rng.choice([0, 0, 0, 1, 1, 2])):
@@ -169,10 +169,13 @@ class Generator:
         return "\nwhere " + self.rng.choice([" and "] * 9 + [" or "]).join(terms) if terms else ""
 
     def select(self, ctes: Ctes, depth: int, keyed: bool = False) -> Relation:
+        if keyed and self.chance(0.3):
+            # It inherits its first source's key, which a join may spoil.
+            return self.plain(self.start_select(ctes, depth, keyed=True))
         select = self.start_select(ctes, depth)
         if self.chance(0.5 if keyed else 0.15):
             return self.grouped(select)
-        return self.deduplicated(select) if keyed and self.chance(0.7) else self.plain(select)
+        return self.deduplicated(select) if keyed else self.plain(select)
 
     def star(self, scope: Scope) -> tuple[list[str], list[str]]:
         """A star that yields no name twice, and its columns."""
