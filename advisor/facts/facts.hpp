@@ -79,7 +79,7 @@ struct QueryFacts {
     std::vector<SkewedWindow> skewed_windows;
     bool is_one_row = false;  ///< It aggregates with no GROUP BY.
     bool has_filter = false;
-    /// It tests rows against a subquery or a parameter, or uses EXCEPT.
+    /// It tests rows against a subquery, a parameter or a bound in another table, or uses EXCEPT.
     bool has_guard = false;
     bool filters_by_clock = false;
     Millis looks_back = 0;  ///< If such a filter is plainly "since this long ago".

@@ -41,6 +41,16 @@ bool only_passes_rows(const Query& query) {
            std::ranges::all_of(block->items, [](auto& item) { return item.is_star || is_light(*item.expr); });
 }
 
+/// Such as `s.loaded_at > w.last_loaded_at`: a bound that another table keeps.
+bool is_watermark(const Expr& term) {
+    if (term.kind != ExprKind::comparison || term.comparison < Comparison::less || term.args.size() != 2) {
+        return false;
+    }
+    const Reference* left = term.args[0]->reference;
+    const Reference* right = term.args[1]->reference;
+    return left != nullptr && right != nullptr && left->only_source() != right->only_source();
+}
+
 Millis length_of(std::string_view unit) {
     const std::string name = upper(unit);
     if (name.starts_with("MIN")) {
@@ -139,7 +149,7 @@ private:
     bool computes(const Item& item) const {
         const Reference* column = item.expr->reference;
         if (column == nullptr) {
-            return !is_light(*item.expr);
+            return item.expr->kind == ExprKind::function || !is_light(*item.expr);
         }
         const Source* source = column->only_source();
         if (source == nullptr || source->query == nullptr) {
@@ -227,6 +237,10 @@ private:
                 facts_.has_guard |= part.kind == ExprKind::parameter || part.query != nullptr;
             });
         });
+        for_each_term(block.where.condition, [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
+        for (const Join& join : block.joins) {
+            for_each_term(join.condition, [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
+        }
         std::vector<Millis> offsets;
         bool reads_clock = false;
         bool is_bounded = false;

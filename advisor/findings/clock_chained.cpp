@@ -10,7 +10,7 @@ namespace {
 
 constexpr Millis shortest_period = 10 * minute;
 constexpr double least_gap = 2 * minute;
-constexpr double longest_gap = 2 * hour;
+constexpr double longest_gap = 3 * hour;
 constexpr Millis jitter = 90 * second;
 constexpr double least_punctual_share = 0.75;
 
@@ -23,6 +23,19 @@ bool keeps_to_clock(const Runs& runs, Millis period) {
         punctual += std::abs(drift) <= jitter ? 1 : 0;
     }
     return punctual >= least_punctual_share * static_cast<double>(runs.size() - 1);
+}
+
+/// Whether the first job's end moves from run to run, and the second job's start does not move with it.
+bool ignores_upstream_end(const std::vector<Handover>& handovers) {
+    constexpr double least_movement = 20 * second;
+    std::vector<double> gap_changes;
+    std::vector<double> start_changes;
+    for (std::size_t i = 1; i < handovers.size(); ++i) {
+        const Millis interval = handovers[i].run->start - handovers[i - 1].run->start;
+        gap_changes.push_back(std::abs(handovers[i].gap() - handovers[i - 1].gap()));
+        start_changes.push_back(std::abs((interval + 150 * second) % (5 * minute) - 150 * second));
+    }
+    return median(gap_changes) >= std::max(least_movement, 4 * median(start_changes));
 }
 
 /// Whether one client kept working from the first job to the second, as an orchestrator or dbt does.
@@ -98,8 +111,9 @@ void detect(const Workload& workload, Findings& findings) {
         const double gap = median(gaps);
         // dbt has no way to wait for a loader, so its start time is not a choice between tasks.
         const bool crosses_into_dbt = job.is_dbt && !upstream.back()->job->is_dbt;
-        if (gap >= least_gap && gap <= std::min(longest_gap, 0.75 * period) && sequences * 2 < gaps.size() &&
-            !crosses_into_dbt && schedule_of(upstream)) {
+        const bool waits = gap >= least_gap && sequences * 2 < gaps.size();
+        if ((waits || ignores_upstream_end(handovers->list)) && gap >= 0 &&
+            gap <= std::min(longest_gap, 0.75 * period) && !crosses_into_dbt && schedule_of(upstream)) {
             findings.push_back(describe(job, *handovers, gap));
         }
     }

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double least_partitions = 1000;
 constexpr double least_scanned_share = 0.5;
-constexpr std::size_t least_scans = 10;
+constexpr std::size_t least_scans = 5;
 constexpr double least_share_on_column = 0.6;
 constexpr double most_rows_returned = 10e6;
 

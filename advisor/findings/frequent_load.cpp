@@ -7,7 +7,7 @@
 namespace firn::advisor {
 namespace {
 
-constexpr Millis longest_interval = 11 * minute;
+constexpr Millis longest_interval = 16 * minute;
 constexpr std::size_t least_loads = 50;
 constexpr double least_awake_share = 0.8;
 constexpr double least_share_of_bill = 0.5;

@@ -9,16 +9,22 @@ namespace {
 constexpr std::size_t least_builds = 3;
 constexpr double least_execution = minute;
 constexpr double most_growth = 0.05;
+constexpr double most_swing = 0.15;
 
-/// The usual change in size from one build to the next, as a share.
-double growth_of(const Runs& builds) {
+std::vector<double> sizes_of(const Runs& builds) {
     const bool has_rows = rows_written(builds) > 1;
-    const auto size_of = [&](const Run* run) {
-        return std::fmax(has_rows ? rows_written({run}) : run->bytes_written, 1);
-    };
+    std::vector<double> sizes;
+    for (const Run* run : builds) {
+        sizes.push_back(std::fmax(has_rows ? rows_written({run}) : run->bytes_written, 1));
+    }
+    return sizes;
+}
+
+/// The usual change in size for one build, as a share. Measured over several builds, it ignores noise.
+double change_of(const std::vector<double>& sizes, std::size_t builds_apart) {
     std::vector<double> changes;
-    for (std::size_t i = 1; i < builds.size(); ++i) {
-        changes.push_back(std::abs(size_of(builds[i]) / size_of(builds[i - 1]) - 1));
+    for (std::size_t i = builds_apart; i < sizes.size(); ++i) {
+        changes.push_back(std::abs(std::pow(sizes[i] / sizes[i - builds_apart], 1.0 / builds_apart) - 1));
     }
     return median(changes);
 }
@@ -27,8 +33,12 @@ void detect(const Workload& workload, Findings& findings) {
     for (const Table& table : workload.tables) {
         const Runs& builds = table.rebuilds;
         if (builds.size() < least_builds || days_with(builds) < 2 || table.is_temporary ||
-            !is_large(builds) || median(builds, &Run::execution) < least_execution ||
-            growth_of(builds) > most_growth) {
+            !is_large(builds) || median(builds, &Run::execution) < least_execution) {
+            continue;
+        }
+        const std::vector<double> sizes = sizes_of(builds);
+        const double growth = change_of(sizes, sizes.size() / 2);
+        if (growth > most_growth || change_of(sizes, 1) > most_swing) {
             continue;
         }
         const Job& job = *builds.back()->job;
@@ -41,8 +51,8 @@ void detect(const Workload& workload, Findings& findings) {
             .subject = table.name,
             .summary = "Large, rebuilt whole, and grows little",
             .evidence = {fill("Rebuilt in {}.", {describe_runs(builds)}),
-                         fill("Each writes {}, which differs from the last by {}.",
-                              {describe_size(builds), format::percent(growth_of(builds))})},
+                         fill("Each writes {}, and that changes by about {} a build.",
+                              {describe_size(builds), format::percent(growth)})},
             .advice = "Merge only the new and changed rows. In dbt, set materialized='incremental' and a "
                       "unique_key.",
             .trade_off =

@@ -12,7 +12,7 @@ constexpr std::size_t least_runs = 24;
 constexpr double least_idle_share = 0.7;
 constexpr double least_share_from_jobs = 0.6;
 constexpr double least_hours_awake = 3;
-constexpr double hours_of_hardly_sleeping = 18;
+constexpr double hours_of_hardly_sleeping = 12;
 
 /// Statements are grouped by the table that they write, since a load's text may change from run to run.
 std::pair<const Table*, const Job*> task_of(const Run& run) {
@@ -42,7 +42,7 @@ bool is_kept_awake(const Warehouse& warehouse, double hours_awake) {
     }
     const Runs cycles = burst_starts(warehouse.runs, minute);
     const Runs awake = where(cycles, [](const Run& run) { return !run.woke_warehouse; });
-    return hours_awake >= hours_of_hardly_sleeping * 2 / 3 ||
+    return hours_awake >= hours_of_hardly_sleeping ||
            (hours_awake >= least_hours_awake && share(awake, cycles) >= 0.8);
 }
 

@@ -14,7 +14,8 @@ using Tables = std::set<const Table*>;
 /// month.
 Runs builds_of(const Table& table) {
     if (!table.rebuilds.empty()) {
-        return table.rebuilds;
+        // A test may store its failures in a table.
+        return where(table.rebuilds, [](const Run& run) { return !run.job->facts.is_dbt_test; });
     }
     return where(table.writes,
                  [](const Run& run) { return run.job->stages_increment && run.job->is_dbt_model; });

@@ -8,7 +8,7 @@ namespace firn::advisor {
 namespace {
 
 constexpr Millis longest_gap = 30 * minute;
-constexpr double least_delay = 3 * minute;
+constexpr double least_delay = 2 * minute;
 constexpr double least_share_waiting = 0.6;
 /// An input that was written longer ago than this belongs to another cycle.
 constexpr Millis same_cycle = 6 * hour;

@@ -35,6 +35,7 @@ table { width: 100%; border-collapse: collapse; }
 th, td { padding: 7px 10px; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); }
 th { font-weight: 600; white-space: nowrap; }
 td { min-width: 48px; }
+td > code { display: inline-block; width: max-content; max-width: 340px; }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 code, pre { font: 12.5px/1.5 ui-monospace, Menlo, Consolas, monospace; }
 pre { margin: 0; padding: 10px 12px; background: var(--wash); border-radius: 6px; white-space: pre-wrap; }

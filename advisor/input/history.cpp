@@ -139,6 +139,10 @@ Record to_record(const Row& row, const std::string& time_format) {
     record.rows_produced = cells.number(Column::rows_produced);
     record.rows_changed = cells.number(Column::rows_inserted) + cells.number(Column::rows_updated) +
                           cells.number(Column::rows_deleted);
+    // Some exports have only ROWS_PRODUCED. One row there may be just the statement's status line.
+    if (record.rows_changed == 0 && record.rows_produced > 1) {
+        record.rows_changed = record.rows_produced;
+    }
     record.partitions_scanned = cells.number(Column::partitions_scanned);
     record.partitions_total = cells.number(Column::partitions_total);
     record.local_spill = cells.number(Column::bytes_spilled_to_local_storage);

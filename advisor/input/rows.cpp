@@ -83,6 +83,9 @@ private:
                 read_json_lines(line);
                 return true;
             }
+            if (trimmed(*line) == "[" || line->starts_with("[{")) {
+                throw InputError("this is a JSON array: give one object a line, as `jq -c '.[]'` does");
+            }
             for (const char separator : {',', ';', '\t', '|'}) {
                 CsvParser parser(separator);
                 if (parser.feed(*line) && is_header(parser.fields)) {

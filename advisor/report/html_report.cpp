@@ -45,7 +45,7 @@ private:
              format::amount(analysis_.credits) + " credits"},
             tile("Savings found", analysis_.saving, html::Tone::good),
             tile("Spent while idle", analysis_.idle_credits),
-            tile("Spent on SQL that firn can rewrite", analysis_.rewritable_credits),
+            tile("Spent on rewritable SQL", analysis_.rewritable_credits),
         });
     }
 

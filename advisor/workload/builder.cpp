@@ -1,7 +1,6 @@
 #include "advisor/workload/builder.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "advisor/attribution.hpp"
 #include "advisor/facts/statement.hpp"
@@ -110,32 +109,12 @@ void WorkloadBuilder::note_warehouse_change(const Record& record, const Statemen
     }
 }
 
-/// Exports differ in where a write's row count is. ROWS_PRODUCED serves where the finer columns do not.
-void WorkloadBuilder::settle_row_counts() {
-    std::set<Verb> counted;
-    for (const Run& run : workload_.runs) {
-        if (run.rows_changed > 0) {
-            counted.insert(run.job->facts.verb);
-        }
-    }
-    if (!workload_.has(Column::rows_updated)) {
-        counted.erase(Verb::merge);
-    }
-    for (Run& run : workload_.runs) {
-        // One row produced may be only the statement's status line.
-        if (!counted.contains(run.job->facts.verb) && run.rows_produced > 1) {
-            run.rows_changed = std::max(run.rows_changed, run.rows_produced);
-        }
-    }
-}
-
 Workload WorkloadBuilder::finish(Millis default_auto_suspend) && {
     seen_ = {};
     // The whole key, so that the order of the input does not change the answer.
     std::ranges::sort(workload_.runs, [](const Run& a, const Run& b) {
         return std::tie(a.start, a.end, a.job->shape) < std::tie(b.start, b.end, b.job->shape);
     });
-    settle_row_counts();
     std::unordered_map<const Job*, Runs> by_job;
     std::unordered_map<const Warehouse*, std::vector<Run*>> by_warehouse;
     for (Run& run : workload_.runs) {

@@ -21,7 +21,6 @@ private:
     Warehouse& warehouse_named(std::string_view name);
     const std::string* label(std::string text);
     void note_warehouse_change(const Record& record, const Statement& statement);
-    void settle_row_counts();
 
     Workload workload_;
     std::unordered_map<std::string, Job*> jobs_;

@@ -57,15 +57,18 @@ std::optional<Millis> infer_auto_suspend(const Runs& runs) {
     if (std::ranges::none_of(runs, &Run::waited_for_resume) || pauses.empty()) {
         return std::nullopt;
     }
+    const auto resumes = static_cast<double>(std::ranges::count_if(pauses, &std::pair<Millis, bool>::second));
     std::optional<Millis> best;
     double fewest = most_unexplained * static_cast<double>(pauses.size());
     for (const Millis minutes : usual_minutes) {
-        const auto is_unexplained = [&](auto pause) {
-            return (pause.first > minutes * minute) != pause.second;
-        };
-        if (const auto count = static_cast<double>(std::ranges::count_if(pauses, is_unexplained));
-            count < fewest) {
-            fewest = count;
+        double too_soon = 0;
+        double never_came = 0;
+        for (const auto& [length, resumed] : pauses) {
+            too_soon += resumed && length <= minutes * minute ? 1 : 0;
+            never_came += !resumed && length > minutes * minute ? 1 : 0;
+        }
+        if (too_soon + never_came < fewest && too_soon <= most_unexplained * resumes) {
+            fewest = too_soon + never_came;
             best = minutes * minute;
         }
     }

@@ -86,8 +86,9 @@ private:
         for (const Job& job : workload_.jobs) {
             const std::string& first = job.facts.target;
             const std::string& other = job.facts.other_name;
-            if (job.facts.verb == Verb::rename && created_.contains(first) &&
-                !rename_targets.contains(first)) {
+            // A rename that adds a suffix puts the old table aside.
+            const bool is_put_aside = rename_targets.contains(first) || other.starts_with(first);
+            if (job.facts.verb == Verb::rename && created_.contains(first) && !is_put_aside) {
                 becomes_[first] = other;
             } else if (job.facts.verb == Verb::swap) {
                 // If both or neither are built here, the staging table is the one with a suffix or prefix.

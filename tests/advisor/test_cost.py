@@ -74,3 +74,9 @@ def test_overlapping_findings_are_all_reported_and_save_once():
     assert {kind for kind, _ in found(report)} == {"unused_table", "full_refresh", "spill"}
     assert report["monthly_saving_credits"] == pytest.approx(report["monthly_credits"])
     assert all(finding["monthly_saving_credits_alone"] > 0 for finding in report["findings"])
+
+
+def test_stray_resume_waits_do_not_pass_for_a_long_auto_suspend():
+    history = History()
+    history.every(HOUR, "select 1 from t", queued_provisioning_time=lambda n: 0 if n % 15 else 300)
+    assert analyze(history.csv())["warehouses"][0]["auto_suspend_basis"] == "assumed"

@@ -52,6 +52,7 @@ REBUILDS = [
         "alter table t rename to t__dbt_backup",
         "alter table t__dbt_tmp rename to t",
     ],
+    ["alter table t rename to t_old", BUILD],
     [f"create or replace table t_new as {JOINED}", "alter table t swap with t_new"],
     [f"create or replace table identifier('shop.core.t') as {JOINED}"],
 ]
@@ -353,6 +354,7 @@ APPEND = "insert into t select id, n from s"
         [APPEND + " where ts >= current_date - 1"],
         [APPEND + " where ts >= current_timestamp - interval '24 hours'"],
         [APPEND + " where ts > :1"],
+        [APPEND + " join marks m on s.ts > m.last_ts"],
         [APPEND + " except select id, n from t"],
         ["delete from t where day = current_date", APPEND],
         [APPEND, "truncate s"],
@@ -428,13 +430,13 @@ def test_idle_warehouse_spares_one_that_people_keep_awake(history):
     check(history, "idle_warehouse", False)
 
 
-@cases("source,start", [("a", "clock")], [("a", "after"), ("other", "clock"), ("a", "much later")])
+@cases("source,start", [("a", "clock"), ("a", "tight")], [("a", "after"), ("other", "clock"), ("a", "much later")])
 def test_clock_chained(history, source, start, expected):
     for midnight in history.midnights():
         end = history.add(
             "create or replace table a as select id from raw", midnight + HOUR, history.about(900)
         )
-        at = {"clock": midnight + 2 * HOUR, "after": end + 3, "much later": midnight + 14 * HOUR}[start]
+        at = {"clock": midnight + 2 * HOUR, "tight": midnight + HOUR + 15 * MINUTE, "after": end + 3, "much later": midnight + 14 * HOUR}[start]
         history.add(f"create or replace table t as select count(*) as n from {source}", at, 60)
     check(history, "clock_chained", expected)
 

@@ -107,6 +107,7 @@ def test_bad_rows_are_counted_and_named(clean):
     "content,cause",
     [
         (b"", "no header row"),
+        (json.dumps(ROWS, indent=1).encode(), "JSON array"),
         (CLEAN.split("\n", 1)[1].encode(), "no header row"),
         (CLEAN.split("\n", 1)[0].encode(), "no statements"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -114,7 +115,7 @@ def test_bad_rows_are_counted_and_named(clean):
         (without("START_TIME", "END_TIME").encode(), "neither START_TIME nor END_TIME"),
         (b"query_text,start_time,start_time\n", "more than one START_TIME"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_refusals(tmp_path, content, cause):
     (tmp_path / "export").write_bytes(content)
