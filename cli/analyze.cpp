@@ -7,6 +7,7 @@
 
 #include "advisor/input/history.hpp"
 #include "advisor/report/render.hpp"
+#include "cli/analyze/fetch.hpp"
 #include "cli/analyze/json.hpp"
 #include "cli/analyze/ledger.hpp"
 #include "cli/commands.hpp"
@@ -20,12 +21,14 @@ namespace fs = std::filesystem;
 struct Arguments {
     std::vector<std::string> files;
     std::string state;
+    ServiceLoginFlags login;
     std::string html;
     std::string policies;
     std::string time_format;
     double credit_price = 3;
     int auto_suspend = 600;
     int days = 30;
+    bool fetch = false;
     bool json = false;
     bool details = false;
     bool print_query = false;
@@ -51,7 +54,7 @@ private:
     bool is_shown_ = false;
 };
 
-void add_files(const Arguments& arguments, WorkloadBuilder& builder, BadRows& bad_rows) {
+void add_history(const Arguments& arguments, WorkloadBuilder& builder, BadRows& bad_rows) {
     ProgressBar progress;
     double files_done = 0;
     const RowReader reader{
@@ -62,6 +65,10 @@ void add_files(const Arguments& arguments, WorkloadBuilder& builder, BadRows& ba
     for (const std::string& file : arguments.files) {
         read_rows(file, reader, bad_rows);
         ++files_done;
+    }
+    if (arguments.fetch) {
+        std::cerr << fill("firn: fetching {} of history\n", {format::count(arguments.days, "day")});
+        fetch_rows(arguments.login, history_query(arguments.days), reader, bad_rows);
     }
 }
 
@@ -76,9 +83,10 @@ void write_file(const fs::path& path, const std::string& text) {
 }
 
 void check(const Arguments& arguments) {
-    if (arguments.files.empty() == arguments.state.empty()) {
+    if (int{!arguments.files.empty()} + int{!arguments.state.empty()} + int{arguments.fetch} != 1) {
         throw std::invalid_argument(
-            "give either an export of QUERY_HISTORY or --state DIR; --print-query shows how to export one");
+            "give one of: an export of QUERY_HISTORY (--print-query shows how to make it), --fetch, or "
+            "--state DIR");
     }
     if (!(arguments.credit_price > 0) || arguments.auto_suspend < 0) {
         throw std::invalid_argument("--credit-price must be above 0, and --auto-suspend 0 or more");
@@ -104,7 +112,7 @@ int run(const Arguments& arguments) {
     check(arguments);
     WorkloadBuilder builder;
     BadRows bad_rows;
-    add_files(arguments, builder, bad_rows);
+    add_history(arguments, builder, bad_rows);
     if (!arguments.state.empty()) {
         add_ledger(arguments.state, builder);
     }
@@ -140,24 +148,22 @@ Command analyze_command() {
     return {
         .name = "analyze",
         .summary = "Find savings in an export of QUERY_HISTORY. It needs no proxy",
-        .flags =
-            {
-                {"files",
-                 "The export: CSV or JSON Lines, plain or gzip, whole or in parts; - is standard input",
-                 &arguments->files},
-                {"--state", "Read the ledger in this state folder instead", &arguments->state},
-                {"--print-query", "Print the SQL that makes the export, and stop", &arguments->print_query},
-                {"--days", "How many days that SQL covers", &arguments->days},
-                {"--details", "Print each finding's evidence, trade-off and SQL", &arguments->details},
-                {"--json", "Print JSON instead of the summary", &arguments->json},
-                {"--html", "Also write the report to this file", &arguments->html},
-                {"--policies", "Also write starter policies into this new folder", &arguments->policies},
-                {"--credit-price", "Dollars for one credit", &arguments->credit_price},
-                {"--auto-suspend", "Seconds, for warehouses whose setting the history does not show",
-                 &arguments->auto_suspend},
-                {"--time-format", "For unusual timestamps, such as '%m/%d/%Y %H:%M:%S'",
-                 &arguments->time_format},
-            },
+        .flags = arguments->login.with_upstream_after({
+            {"files", "The export: CSV or JSON Lines, plain or gzip, whole or in parts; - is standard input",
+             &arguments->files},
+            {"--state", "Read the ledger in this state folder instead", &arguments->state},
+            {"--fetch", "Get the history through the service login instead", &arguments->fetch},
+            {"--print-query", "Print the SQL that makes the export, and stop", &arguments->print_query},
+            {"--days", "How many days --fetch and --print-query cover", &arguments->days},
+            {"--details", "Print each finding's evidence, trade-off and SQL", &arguments->details},
+            {"--json", "Print JSON instead of the summary", &arguments->json},
+            {"--html", "Also write the report to this file", &arguments->html},
+            {"--policies", "Also write starter policies into this new folder", &arguments->policies},
+            {"--credit-price", "Dollars for one credit", &arguments->credit_price},
+            {"--auto-suspend", "Seconds, for warehouses whose setting the history does not show",
+             &arguments->auto_suspend},
+            {"--time-format", "For unusual timestamps, such as '%m/%d/%Y %H:%M:%S'", &arguments->time_format},
+        }),
         .run = [arguments] { return run(*arguments); },
     };
 }

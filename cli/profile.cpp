@@ -2,6 +2,7 @@
 #include <iostream>
 #include <memory>
 
+#include "cli/analyze/fetch.hpp"
 #include "cli/analyze/json.hpp"
 #include "cli/commands.hpp"
 
@@ -12,14 +13,27 @@ using namespace advisor;
 
 struct Arguments {
     std::string source;
+    ServiceLoginFlags login;
     bool json = false;
 };
+
+bool is_query_id(std::string_view text) {
+    constexpr std::size_t uuid_length = 36;
+    return text.size() == uuid_length && text.find_first_not_of("0123456789abcdefABCDEF-") == text.npos;
+}
 
 int run(const Arguments& arguments) {
     std::vector<Operator> operators;
     BadRows bad_rows;
     const auto add = [&](const Row& row) { operators.push_back(to_operator(row)); };
-    read_rows(arguments.source, {.columns = operator_columns, .on_row = add}, bad_rows);
+    const RowReader reader{.columns = operator_columns, .on_row = add};
+    if (is_query_id(arguments.source)) {
+        const std::string id = proxy::snowflake::quote_text(arguments.source);
+        fetch_rows(arguments.login, "SELECT * FROM TABLE(GET_QUERY_OPERATOR_STATS(" + id + "))", reader,
+                   bad_rows);
+    } else {
+        read_rows(arguments.source, reader, bad_rows);
+    }
     if (bad_rows.count > 0) {
         // With an operator missing, the rest would mislead.
         throw InputError(bad_rows.first_few.front());
@@ -36,12 +50,11 @@ Command profile_command() {
     return {
         .name = "profile",
         .summary = "Show one query's hot operators, rows passed, spill and pruning",
-        .flags =
-            {
-                {"source", "An export of SELECT * FROM TABLE(GET_QUERY_OPERATOR_STATS('<query id>'))",
-                 &arguments->source, true},
-                {"--json", "Print JSON instead", &arguments->json},
-            },
+        .flags = arguments->login.with_upstream_after({
+            {"source", "A query id, which needs the service login; or an export of GET_QUERY_OPERATOR_STATS",
+             &arguments->source, true},
+            {"--json", "Print JSON instead", &arguments->json},
+        }),
         .run = [arguments] { return run(*arguments); },
     };
 }

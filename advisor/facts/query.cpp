@@ -237,7 +237,8 @@ private:
                 facts_.has_guard |= part.kind == ExprKind::parameter || part.query != nullptr;
             });
         });
-        for_each_term(block.where.condition, [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
+        for_each_term(block.where.condition,
+                      [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
         for (const Join& join : block.joins) {
             for_each_term(join.condition, [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
         }

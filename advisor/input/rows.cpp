@@ -216,14 +216,11 @@ private:
     }
 
     void reject(std::string_view why) {
-        constexpr std::size_t most_named = 10;
         const std::string fault = fill("line {}: {}", {std::to_string(row_line_), why});
         if (bad_count_++ == 0) {
             first_fault_ = fault;
         }
-        if (bad_rows_.count++ < most_named) {
-            bad_rows_.first_few.push_back(path_.substr(path_.rfind('/') + 1) + ", " + fault);
-        }
+        bad_rows_.add(path_.substr(path_.rfind('/') + 1) + ", " + fault);
     }
 
     const std::string& path_;
@@ -240,6 +237,13 @@ private:
 };
 
 }  // namespace
+
+void BadRows::add(std::string fault) {
+    constexpr std::size_t most_named = 10;
+    if (count++ < most_named) {
+        first_few.push_back(std::move(fault));
+    }
+}
 
 void read_rows(const std::string& path, const RowReader& reader, BadRows& bad_rows) {
     try {

@@ -26,6 +26,8 @@ struct Row {
 struct BadRows {
     std::size_t count = 0;
     std::vector<std::string> first_few;  ///< Such as "a.csv, line 7: START_TIME is empty".
+
+    void add(std::string fault);
 };
 
 struct RowReader {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstring>
+#include <cmath>
 #include <ctime>
 
 #include "advisor/text/format.hpp"
@@ -38,7 +38,7 @@ void ungroup(std::string& text, std::string_view mark) {
 std::optional<std::int64_t> from_epoch(double count) {
     for (const double to_milliseconds : {1e3, 1.0, 1e-3, 1e-6}) {
         if (const double time = count * to_milliseconds; time >= year_2000 && time < year_2100) {
-            return static_cast<std::int64_t>(time);
+            return std::llround(time);
         }
     }
     return std::nullopt;

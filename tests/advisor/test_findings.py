@@ -430,13 +430,22 @@ def test_idle_warehouse_spares_one_that_people_keep_awake(history):
     check(history, "idle_warehouse", False)
 
 
-@cases("source,start", [("a", "clock"), ("a", "tight")], [("a", "after"), ("other", "clock"), ("a", "much later")])
+@cases(
+    "source,start",
+    [("a", "clock"), ("a", "tight")],
+    [("a", "after"), ("other", "clock"), ("a", "much later")],
+)
 def test_clock_chained(history, source, start, expected):
     for midnight in history.midnights():
         end = history.add(
             "create or replace table a as select id from raw", midnight + HOUR, history.about(900)
         )
-        at = {"clock": midnight + 2 * HOUR, "tight": midnight + HOUR + 15 * MINUTE, "after": end + 3, "much later": midnight + 14 * HOUR}[start]
+        at = {
+            "clock": midnight + 2 * HOUR,
+            "tight": midnight + HOUR + 15 * MINUTE,
+            "after": end + 3,
+            "much later": midnight + 14 * HOUR,
+        }[start]
         history.add(f"create or replace table t as select count(*) as n from {source}", at, 60)
     check(history, "clock_chained", expected)
 

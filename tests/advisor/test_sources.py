@@ -1,0 +1,94 @@
+"""Histories and profiles that come from the service login or the ledger, and not from a file."""
+
+import csv
+import io
+import json
+
+import pytest
+
+from examples.analyze.history import GB, HOUR, History, written
+from examples.analyze.make_sample import SAMPLE
+from tests.advisor.running import analyze, found
+from tests.harness import connect, run_firn, shop
+from tests.warehouse.accounts import ACCOUNT
+
+OPERATORS = SAMPLE.with_name("synthetic-operator-stats.csv")
+QUERY_ID = "01b2c3d4-0000-1111-2222-333344445555"
+
+
+@pytest.fixture
+def login(warehouse, tmp_path):
+    token = tmp_path / "token"
+    token.write_text(shop.token_of("ANALYST"))
+    return [
+        *("--upstream", warehouse.url, "--upstream-ca", warehouse.ca_file, "--service-account", ACCOUNT),
+        *("--service-user", "ANALYST", "--service-token-file", token),
+    ]
+
+
+def literal(value):
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value)
+
+
+def create_table(warehouse, name, rows):
+    selects = (", ".join(f"{literal(value)} as {column}" for column, value in row.items()) for row in rows)
+    warehouse.run(f"create or replace table {name} as select " + " union all select ".join(selects))
+
+
+def test_fetch_gives_the_same_findings_as_the_export(warehouse, login):
+    history = History()
+    figures = {**written(10**8), "bytes_spilled_to_remote_storage": GB, "session_id": 1, "cluster_number": 1}
+    history.daily("create or replace table t as select * from a, b", HOUR, 900, **figures)
+    create_table(warehouse, "history_text", history.rows)
+    # Moved to the last week, in the type that Snowflake gives them.
+    times = ", ".join(
+        f"dateadd(day, datediff(day, '2026-03-10'::date, current_date), left({name}, 23)::timestamp_ntz)"
+        f"::timestamp_ltz as {name}"
+        for name in ("start_time", "end_time")
+    )
+    warehouse.run(
+        "create database if not exists snowflake; create schema if not exists snowflake.account_usage;"
+        "create or replace table snowflake.account_usage.query_history as "
+        f"select * exclude (start_time, end_time), {times} from demo.public.history_text;"
+        "drop table demo.public.history_text"
+    )
+    fetched, exported = (
+        json.loads(run_firn("analyze", "--fetch", "--json", *login).stdout),
+        analyze(history.csv()),
+    )
+    assert len(found(fetched)) == 3 and found(fetched) == found(exported)
+    assert fetched["warehouses"][0]["credits"] == exported["warehouses"][0]["credits"]
+    assert fetched["skipped"] == []
+
+
+def test_profile_by_query_id(warehouse, login):
+    """The stand-in has no operator statistics, so a table answers for the function."""
+    create_table(warehouse, "operators", list(csv.DictReader(io.StringIO(OPERATORS.read_text()))))
+    asked = []
+
+    def from_table(request, answer):
+        asked.append(request.json["sqlText"])
+        request.json["sqlText"] = "select * from demo.public.operators"
+        return answer(request)
+
+    warehouse.faults.intercept(from_table, sql="GET_QUERY_OPERATOR_STATS")
+    assert run_firn("profile", QUERY_ID, *login).stdout == run_firn("profile", OPERATORS).stdout
+    assert asked == [f"SELECT * FROM TABLE(GET_QUERY_OPERATOR_STATS('{QUERY_ID}'))"]
+    warehouse.run("drop table operators")
+
+
+@pytest.mark.parametrize("command", [("analyze", "--fetch"), ("profile", QUERY_ID)])
+def test_without_a_login_the_flags_are_named(command):
+    assert "--upstream and --service-user" in run_firn(*command, check=False).stderr
+
+
+def test_the_ledger_gives_hot_spots(firn):
+    with connect(firn) as connection:
+        ids = [connection.cursor().execute(shop.LATEST_ORDERS).sfqid for _ in range(3)]
+    shape = firn.statement(ids[-1])["shape"]
+    firn.stop()
+    report = json.loads(run_firn("analyze", "--state", firn.state, "--json").stdout)
+    (spot,) = (spot for spot in report["shapes"] if spot["name"] == shape)
+    assert spot["runs"] == 3 and "qualify_dedup" in spot["rules"]
+    assert [team["name"] for team in report["teams"]] == ["BI"]
+    assert report["findings"] == [] and len(report["skipped"]) == 20
