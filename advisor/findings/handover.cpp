@@ -17,8 +17,7 @@ std::optional<Handovers> handovers_to(const Job& job) {
     const auto runs = static_cast<double>(job.runs.size());
     std::vector<const Input*> inputs;
     for (const Input& input : job.inputs) {
-        if (!input.table->is_view &&
-            bursts(input.table->writes, minute).size() <= most_writes_per_run * runs) {
+        if (!input.table->is_view && input.table->write_cycles <= most_writes_per_run * runs) {
             inputs.push_back(&input);
         }
     }

@@ -51,7 +51,7 @@ void detect(const Workload& workload, Findings& findings) {
         // Under its latest setting, so that a warehouse which was put right is left alone.
         const Bill bill =
             warehouse.auto_suspend == 0 ? warehouse.bill : bill_with(warehouse, warehouse.auto_suspend);
-        const double hours_awake = static_cast<double>(bill.awake) / hour / workload.days();
+        const double hours_awake = static_cast<double>(bill.awake) / hour / workload.days;
         if (bill.idle_credits <= least_idle_share * bill.credits || !is_kept_awake(warehouse, hours_awake)) {
             continue;
         }

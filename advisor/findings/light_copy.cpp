@@ -28,6 +28,7 @@ void detect(const Workload& workload, Findings& findings) {
             continue;
         }
         const std::string& source = job.inputs.front().table->name;
+        const std::string view = with_suffix(table.name, "_VIEW");
         findings.push_back({
             .subject = table.name,
             .summary = "A large copy that only renames or casts",
@@ -37,10 +38,10 @@ void detect(const Workload& workload, Findings& findings) {
             .trade_off =
                 "Readers see the source as it is now, not as of the last build. They pay for the casts, "
                 "and a filter on a cast column may prune less well.",
-            .sql = fill(
-                "ALTER TABLE {} RENAME TO {};\nCREATE VIEW {} AS\n{};\n-- Then grant on the view what the "
-                "table had.",
-                {table.name, with_suffix(table.name, "_RETIRED"), table.name, job.facts.masked_query}),
+            .sql = fill("CREATE VIEW {} AS\n{};\n-- Grant on the view what the table has. Then:\n"
+                        "ALTER TABLE {} RENAME TO {};\nALTER VIEW {} RENAME TO {};",
+                        {view, job.facts.masked_query, table.name, with_suffix(table.name, "_RETIRED"), view,
+                         table.name}),
             .assumption = "The builds stop, and a tenth of their cost moves to the readers.",
             .claim = Claim{copies, 0.9, 0.9},
             .job = &job,

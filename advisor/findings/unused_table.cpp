@@ -96,7 +96,7 @@ Finding describe(const Workload& workload, const Table& table, const Tables& unu
         .summary = "Rebuilt again and again, and never used",
         .evidence = {"Built in " + describe_runs(builds) + ".",
                      downstream.empty() ? fill("No statement in {} reads it{}.",
-                                               {format::count(workload.days(), "day"),
+                                               {format::count(workload.days, "day"),
                                                 table.readers.empty() ? "" : ", but for its own tests"})
                                         : fill("It is read only to build {}, which nothing uses either.",
                                                {join(std::vector(downstream.begin(), downstream.end()))})},

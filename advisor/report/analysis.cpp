@@ -115,7 +115,7 @@ void add_limits(const Workload& workload, Analysis& analysis) {
     limits.push_back(
         fill("The history covers {}, scaled here to 30. A table may be read outside that window, through "
              "a share, or through a view that was created earlier.",
-             {format::count(workload.days(), "day")}));
+             {format::count(workload.days, "day")}));
     limits.emplace_back(
         "Credits are estimated from statement times at standard warehouse rates. They leave out storage, "
         "cloud "

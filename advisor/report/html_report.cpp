@@ -99,7 +99,7 @@ private:
             const Bill& bill = warehouse->bill;
             const double credits = workload.per_month(bill.credits);
             rows.push_back({warehouse->name, describe_auto_suspend(*warehouse),
-                            format::amount(static_cast<double>(bill.awake) / hour / workload.days()),
+                            format::amount(static_cast<double>(bill.awake) / hour / workload.days),
                             format::percent(bill.idle_credits / bill.credits), dollars(credits),
                             html::share_bar(share(credits))});
         }

@@ -51,7 +51,7 @@ std::string details(const Analysis& analysis, bool in_full) {
             text += wrapped(
                 fill("Trade-off: {}\nSaving: {}. {}",
                      {finding.trade_off, finding.saving ? priced(analysis, *finding.saving) : "not estimated",
-                      finding.assumption}),
+                      (finding.saving ? "Assumed: " : "") + finding.assumption}),
                 "   ");
             text += "\n" + finding.sql + "\n";
         }

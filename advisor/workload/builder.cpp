@@ -32,6 +32,16 @@ bool needs_compute(const Record& record, const Facts& facts) {
     return record.execution > 0 && !is_metadata;
 }
 
+/// Seven nightly runs span six days and stand for seven, so the longest pause, up to a day, is added.
+double days_covered(const std::deque<Run>& runs) {
+    Millis longest_pause = 0;
+    for (std::size_t i = 1; i < runs.size(); ++i) {
+        longest_pause = std::max(longest_pause, runs[i].start - runs[i - 1].start);
+    }
+    const Millis span = runs.empty() ? 0 : runs.back().start - runs.front().start;
+    return std::max(static_cast<double>(span + std::min(longest_pause, day)) / day, 1.0);
+}
+
 }  // namespace
 
 void WorkloadBuilder::add(const Record& record) {
@@ -115,6 +125,7 @@ Workload WorkloadBuilder::finish(Millis default_auto_suspend) && {
     std::ranges::sort(workload_.runs, [](const Run& a, const Run& b) {
         return std::tie(a.start, a.end, a.job->shape) < std::tie(b.start, b.end, b.job->shape);
     });
+    workload_.days = days_covered(workload_.runs);
     std::unordered_map<const Job*, Runs> by_job;
     std::unordered_map<const Warehouse*, std::vector<Run*>> by_warehouse;
     for (Run& run : workload_.runs) {

@@ -170,6 +170,7 @@ private:
                                       (verb == Verb::insert_select && job.facts.overwrites))) {
             table.rebuilds.push_back(&run);
         }
+        table.write_cycles += previous == nullptr || run.start - table.writes.back()->end > minute ? 1 : 0;
         table.writes.push_back(&run);
     }
 

@@ -63,7 +63,8 @@ struct Table {
     std::vector<const Job*> writers;
     std::vector<const Job*> readers;
     Runs writes;
-    Runs rebuilds;  ///< Writes from a query that replace every row.
+    std::size_t write_cycles = 0;  ///< Writes within a minute of each other are one cycle.
+    Runs rebuilds;                 ///< Writes from a query that replace every row.
     std::vector<std::string> cluster_by;
     std::vector<std::string> declared_columns;
     TaskFacts task;  ///< Of any task that writes it.
@@ -105,15 +106,12 @@ struct Workload {
     ColumnSet columns;
     Millis first_start = 0;
     Millis last_end = 0;
+    /// How long it stands for. At least 1, so that an hour's history is not taken for the whole of every day.
+    double days = 1;
     std::size_t repeated_rows = 0;
 
     bool has(Column column) const { return columns[index_of(column)]; }
-    /// At least 1, so that an hour's history is not taken for the whole of every day.
-    double days() const {
-        const double span = static_cast<double>(last_end - first_start) / day;
-        return span > 1 ? span : 1;
-    }
-    double per_month(double total) const { return total * 30 / days(); }
+    double per_month(double total) const { return total * 30 / days; }
 };
 
 }  // namespace firn::advisor

@@ -98,7 +98,7 @@ std::string to_json(const Analysis& analysis) {
         .integer("bad_rows", static_cast<std::int64_t>(analysis.bad_rows.count))
         .string("from", format::date(workload.first_start))
         .string("to", format::date(workload.last_end))
-        .raw("days", number(workload.days()))
+        .raw("days", number(workload.days))
         .raw("credit_price", number(analysis.credit_price))
         .raw("monthly_credits", number(analysis.credits))
         .raw("monthly_idle_credits", number(analysis.idle_credits))

@@ -80,3 +80,10 @@ def test_stray_resume_waits_do_not_pass_for_a_long_auto_suspend():
     history = History()
     history.every(HOUR, "select 1 from t", queued_provisioning_time=lambda n: 0 if n % 15 else 300)
     assert analyze(history.csv())["warehouses"][0]["auto_suspend_basis"] == "assumed"
+
+
+def test_a_nightly_job_is_scaled_to_thirty_runs_a_month():
+    history = History()
+    for midnight in history.midnights():
+        history.add("select 1 from t", midnight, 300)
+    assert analyze(history.csv())["monthly_credits"] == pytest.approx(30 * (300 + 600) / HOUR * 4)
