@@ -4,7 +4,6 @@
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/policy/loader.hpp"
 #include "proxy/service.hpp"
 
 namespace firn::cli {
@@ -16,7 +15,6 @@ struct Flags {
     ServiceSettings settings;  ///< The flags that need no conversion go straight here.
     std::string listen;
     std::string upstream;
-    std::string policies;
     std::string admin;
     std::string admin_token_file;
     std::string log_level = "info";
@@ -129,13 +127,6 @@ int run(const Flags& flags) {
     set_account_parameters(flags, settings.gateway.account_parameters);
     settings.log_level = parsed("--log-level", flags.log_level, parse_level);
     settings.load_catalog = load_catalog;
-
-    policy::Loaded loaded = policy::load_folder(flags.policies);
-    if (!loaded.errors.empty()) {
-        throw std::runtime_error("the policies cannot be used:\n" + join(loaded.errors, "\n"));
-    }
-    settings.policies = std::move(loaded.policies);
-    settings.policy_warnings = std::move(loaded.warnings);
     serve(settings);
     return 0;
 }
@@ -156,9 +147,10 @@ Command serve_command() {
             {"--cert", "PEM certificate chain for clients; reloaded on change", &settings.certificate_file,
              true},
             {"--key", "Its PEM key", &settings.key_file, true},
-            {"--policies", "Folder of team policies", &flags->policies, true},
+            {"--policies", "Folder of team policies; reloaded on change", &settings.policy_folder, true},
             {"--state", "Folder for the ledger", &settings.state_folder, true},
-            {"--admin", "HOST:PORT for /healthz and /metrics; HOST defaults to loopback", &flags->admin},
+            {"--admin", "HOST:PORT for health, metrics and the kill switch; HOST defaults to loopback",
+             &flags->admin},
             {"--admin-token-file", "Bearer token for the admin port; needed beyond loopback",
              &flags->admin_token_file},
             {"--catalog", "CSV export of INFORMATION_SCHEMA.COLUMNS; reloaded on change",

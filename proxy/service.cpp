@@ -6,7 +6,9 @@
 #include <csignal>
 
 #include "proxy/admin/admin.hpp"
+#include "proxy/admin/samples.hpp"
 #include "proxy/base/watched_files.hpp"
+#include "proxy/policy/watcher.hpp"
 
 namespace firn::proxy {
 namespace {
@@ -55,10 +57,7 @@ ledger::Ledger::Opener ledger_opener(const std::string& folder) {
 class Service {
 public:
     explicit Service(const ServiceSettings& settings) : settings_(settings) {
-        gateway_.set_policies(settings.policies);
-        for (const std::string& warning : settings.policy_warnings) {
-            log_->event(Level::warning, "policy_warning", json::Object().string("message", warning));
-        }
+        gateway_.set_policies(policy_watcher_.load_at_start());
         load_catalog();
         json::Object addresses;
         addresses.string("listen", server_.address().text());
@@ -82,6 +81,9 @@ public:
         }
         if ((catalog_files_.changed() || reload_everything) && !settings_.catalog_file.empty()) {
             reload("catalog", [this] { load_catalog(); });
+        }
+        if (std::optional<policy::PolicySet> policies = policy_watcher_.reload(reload_everything)) {
+            gateway_.set_policies(std::move(*policies));
         }
         const bool stale = analyzer_.catalog_is_stale();
         if (!std::exchange(catalog_was_stale_, stale) && stale) {
@@ -124,39 +126,15 @@ private:
         }
     }
 
-    std::vector<admin::Metric> metrics() const {
-        const Counters& count = counters_;
-        constexpr std::string_view statements = "Statements that got an answer, by what firn did.";
-        constexpr std::string_view memory = "Bytes held in each bounded cache.";
-        return {
-            {"firn_statements_total", statements, count.forwarded, R"(action="forwarded")"},
-            {"firn_statements_total", statements, count.rewritten, R"(action="rewritten")"},
-            {"firn_statements_total", statements, count.fell_back, R"(action="fell_back")"},
-            {"firn_would_rewrite_total", "Statements forwarded although a rewrite was found.",
-             count.would_rewrite},
-            {"firn_quarantined_total", "Rewrites put in quarantine.", count.quarantined},
-            {"firn_requests_total", "HTTP requests from clients.", count.requests},
-            {"firn_bad_requests_total", "Requests that were malformed, cut short or too slow.",
-             count.bad_requests},
-            {"firn_connections", "Open client connections.", count.connections_open},
-            {"firn_connections_refused_total", "Clients turned away.", count.connections_refused},
-            {"firn_upstream_connections_total", "Connections opened upstream.", count.upstream_connections},
-            {"firn_upstream_errors_total", "Requests that got no reply from upstream.",
-             count.upstream_errors},
-            {"firn_rewrite_cache_hits_total", "Texts found in the rewrite cache.", count.cache_hits},
-            {"firn_rewrite_cache_misses_total", "Texts not found in the rewrite cache.", count.cache_misses},
-            {"firn_rewriter_overruns_total", "Statements that did not wait for the rewriter.",
-             count.rewriter_overruns},
-            {"firn_rewriter_errors_total", "Internal errors of the rewriter.", count.rewriter_errors},
-            {"firn_ledger_errors_total", "Ledger operations that failed or were too slow.",
-             count.ledger_errors},
-            {"firn_ledger_dropped_total", "Records dropped from the ledger's full queue.",
-             count.ledger_dropped},
-            {"firn_log_losses_total", "Statement lines dropped or not written.", log_->losses()},
-            {"firn_cache_bytes", memory, analyzer_.cache_bytes(), R"(cache="rewrites")"},
-            {"firn_cache_bytes", memory, gateway_.session_bytes(), R"(cache="sessions")"},
-            {"firn_cache_bytes", memory, gateway_.statement_bytes(), R"(cache="statements")"},
-        };
+    std::string metrics() const {
+        admin::Levels levels;
+        levels.log_losses = log_->losses();
+        levels.rewrite_bytes = analyzer_.cache_bytes();
+        levels.session_bytes = gateway_.session_bytes();
+        levels.statement_bytes = gateway_.statement_bytes();
+        levels.paused = ledger_.is_paused();
+        levels.policy_version = gateway_.policies()->version();
+        return counters_.metrics.exposition(admin::samples(counters_, levels));
     }
 
     // Each part is built after those that it uses, and destroyed before them.
@@ -167,6 +145,7 @@ private:
     bool catalog_was_stale_ = false;
     Guarded<net::TlsContext> tls_{load_tls()};
     std::unique_ptr<Log> log_ = open_log(settings_.log_file, settings_.log_level);
+    policy::Watcher policy_watcher_{settings_.policy_folder, *log_, counters_.metrics};
 
     net::Server::Loops loops_ = start_loops(settings_.threads);
     net::Upstream upstream_{settings_.upstream, net::client_tls(settings_.upstream_ca_file), loops_.size(),
@@ -180,7 +159,7 @@ private:
     gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *log_, counters_};
     net::Server server_{settings_.server, [this] { return tls_.copy(); }, loops_, gateway_, *log_, counters_};
 
-    admin::Admin admin_{settings_.admin_token, [this] { return metrics(); }};
+    admin::Admin admin_{settings_.admin_token, ledger_, [this] { return metrics(); }};
     Counters admin_counters_;
     net::Server::Loops admin_loops_ = start_loops(1);
     std::optional<net::Server> admin_server_;

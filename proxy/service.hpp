@@ -24,8 +24,7 @@ struct ServiceSettings {
     std::optional<net::HostPort> admin;
     std::string admin_token;
 
-    policy::PolicySet policies;
-    std::vector<std::string> policy_warnings;
+    std::string policy_folder;
     gateway::GatewaySettings gateway;
     gateway::AnalyzerSettings analyzer;
 

@@ -9,42 +9,58 @@ net::Response plain(int status, std::string text) {
     return net::make_response(status, "text/plain; charset=utf-8", std::move(text));
 }
 
-std::string exposition(const std::vector<Metric>& metrics) {
-    std::string text;
-    std::string_view previous;
-    for (const Metric& metric : metrics) {
-        const std::string name(metric.name);
-        if (std::exchange(previous, metric.name) != metric.name) {
-            text += "# HELP " + name + " " + std::string(metric.help) + "\n";
-            text += "# TYPE " + name + (name.ends_with("_total") ? " counter\n" : " gauge\n");
-        }
-        text += metric.labels.empty() ? name : name + "{" + std::string(metric.labels) + "}";
-        text += " " + std::to_string(metric.value) + "\n";
-    }
-    return text;
+net::Response wrong_method(std::string_view allowed) {
+    net::Response response = plain(405, "only " + std::string(allowed) + "\n");
+    response.headers.add("Allow", allowed);
+    return response;
 }
 
 }  // namespace
 
+Task<net::Response> Admin::handle(net::Request& request) {
+    const std::string_view path = request.path();
+    // Hashes are compared, so the time that it takes says nothing about the token.
+    const bool admitted =
+        token_.empty() || digest(request.headers.get("Authorization")) == digest("Bearer " + token_);
+    if (!admitted && path != "/healthz") {
+        net::Response response = plain(401, "this needs the admin token\n");
+        response.headers.add("WWW-Authenticate", "Bearer");
+        co_return std::move(response);
+    }
+    if (path == "/pause" || path == "/resume") {
+        co_return co_await set_paused(request, path == "/pause");
+    }
+    co_return answer(request);
+}
+
 net::Response Admin::answer(const net::Request& request) const {
     if (request.method != "GET" && request.method != "HEAD") {
-        net::Response response = plain(405, "only GET\n");
-        response.headers.add("Allow", "GET, HEAD");
-        return response;
+        return wrong_method("GET, HEAD");
     }
     if (request.path() == "/healthz") {
         return draining_ ? plain(503, "draining\n") : plain(200, "ok\n");
     }
-    // Hashes are compared, so the time that it takes says nothing about the token.
-    if (!token_.empty() && digest(request.headers.get("Authorization")) != digest("Bearer " + token_)) {
-        net::Response response = plain(401, "this needs the admin token\n");
-        response.headers.add("WWW-Authenticate", "Bearer");
-        return response;
-    }
     if (request.path() == "/metrics") {
-        return net::make_response(200, "text/plain; version=0.0.4; charset=utf-8", exposition(metrics_()));
+        return net::make_response(200, "text/plain; version=0.0.4; charset=utf-8", metrics_());
     }
     return plain(404, "try /healthz or /metrics\n");
+}
+
+Task<net::Response> Admin::set_paused(const net::Request& request, bool paused) {
+    if (request.method != "POST") {
+        co_return wrong_method("POST");
+    }
+    // Any web page can make a browser post to a port on loopback, but the browser then names the page.
+    if (request.headers.has("Origin")) {
+        co_return plain(403, "not from a browser\n");
+    }
+    ledger_.set_paused(paused);
+    const bool stored = co_await ledger_.flush();
+    const std::string state = paused ? "paused" : "resumed";
+    if (!stored) {
+        co_return plain(202, state + ", but not in the ledger yet: a restart now would undo it\n");
+    }
+    co_return plain(200, state + "\n");
 }
 
 }  // namespace firn::proxy::admin

@@ -1,8 +1,10 @@
-// What the proxy counts for /metrics. service.cpp gives each its public name.
+// What the proxy counts for /metrics. admin/samples.cpp gives each plain count its public name.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
+
+#include "proxy/base/metrics.hpp"
 
 namespace firn::proxy {
 
@@ -16,10 +18,6 @@ struct Counters {
     Count upstream_connections = 0;
     Count upstream_errors = 0;
 
-    Count forwarded = 0;
-    Count rewritten = 0;
-    Count fell_back = 0;
-    Count would_rewrite = 0;
     Count quarantined = 0;
 
     Count cache_hits = 0;
@@ -29,6 +27,9 @@ struct Counters {
 
     Count ledger_errors = 0;
     Count ledger_dropped = 0;
+
+    /// Everything else.
+    Metrics metrics;
 };
 
 }  // namespace firn::proxy

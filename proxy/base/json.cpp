@@ -35,6 +35,11 @@ bool Value::is_string() const {
     return Access::read(*this, string);
 }
 
+bool Value::is_number() const {
+    double number = 0;
+    return Access::read(*this, number);
+}
+
 Value Value::operator[](std::string_view key) const {
     Value found;
     if (simdjson::dom::object object; Access::read(*this, object)) {
@@ -88,6 +93,11 @@ std::string_view Value::string() const {
 std::int64_t Value::integer() const {
     std::int64_t integer = 0;
     return Access::read(*this, integer) ? integer : 0;
+}
+
+double Value::number() const {
+    double number = 0;
+    return Access::read(*this, number) ? number : 0;
 }
 
 std::string Value::text() const {

@@ -17,6 +17,7 @@ public:
     bool exists() const { return exists_; }
     bool is_object() const;
     bool is_string() const;
+    bool is_number() const;
 
     /// Missing also if the key is repeated, since parsers disagree on which one counts.
     Value operator[](std::string_view key) const;
@@ -26,6 +27,7 @@ public:
 
     std::string_view string() const;
     std::int64_t integer() const;
+    double number() const;
     /// A string, number or Boolean as text. Clients send parameters in any of these forms.
     std::string text() const;
     bool is_true() const;

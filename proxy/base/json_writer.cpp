@@ -1,5 +1,8 @@
 #include "proxy/base/json_writer.hpp"
 
+#include <array>
+#include <charconv>
+
 namespace firn::proxy::json {
 namespace {
 
@@ -65,6 +68,11 @@ Object& Object::strings(std::string_view key, const std::vector<std::string>& va
 
 Object& Object::integer(std::string_view key, std::int64_t value) {
     return raw(key, std::to_string(value));
+}
+
+Object& Object::number(std::string_view key, double value) {
+    std::array<char, 32> digits{};
+    return raw(key, {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr});
 }
 
 Object& Object::boolean(std::string_view key, bool value) {

@@ -16,6 +16,8 @@ public:
     Object& string(std::string_view key, std::string_view value);
     Object& strings(std::string_view key, const std::vector<std::string>& values);
     Object& integer(std::string_view key, std::int64_t value);
+    /// `value` must be finite.
+    Object& number(std::string_view key, double value);
     Object& boolean(std::string_view key, bool value);
     /// `value` is JSON already.
     Object& raw(std::string_view key, std::string_view value);

@@ -114,6 +114,8 @@ void Analyzer::run(Job& job) {
         const Outline outline = firn::outline(analysis->original);
         analysis->kind = outline.kind;
         analysis->calls_last_query_id = outline.calls_last_query_id;
+        analysis->attribution = advisor::attribute(outline.comments, "", "");
+        analysis->effects = routing::effects_of(analysis->original, outline);
         analysis->opts_out = std::ranges::any_of(outline.comments, [](std::string_view text) {
             return equals_ignoring_case(trim(text), "firn:off");
         });

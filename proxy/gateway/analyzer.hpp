@@ -5,12 +5,14 @@
 #include <firn/rewriter.hpp>
 #include <functional>
 
+#include "advisor/attribution.hpp"
 #include "proxy/base/byte_budget.hpp"
 #include "proxy/base/counters.hpp"
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/lru_cache.hpp"
 #include "proxy/gateway/reasons.hpp"
 #include "proxy/net/workers.hpp"
+#include "proxy/routing/effects.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -19,6 +21,8 @@ struct Analysis {
     StatementKind kind = StatementKind::other;
     bool calls_last_query_id = false;
     bool opts_out = false;
+    advisor::Attribution attribution;  ///< From its comments alone.
+    routing::Effects effects;
     /// Its `sql` is empty unless rewritten, and its notes have moved to `notes`.
     Result result;
     std::shared_ptr<const std::vector<Note>> notes;

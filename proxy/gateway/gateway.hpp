@@ -19,6 +19,7 @@ public:
     Task<net::Response> handle(net::Request& request) override;
 
     void set_policies(policy::PolicySet policies) { planner_.set_policies(std::move(policies)); }
+    std::shared_ptr<const policy::PolicySet> policies() const { return planner_.policies(); }
     /// Logs, and stops following, the running statements that no client has polled since `since`.
     void give_up_on_abandoned(Deadline since);
 

@@ -8,6 +8,9 @@ namespace {
 using ledger::Decision;
 using policy::Mode;
 
+/// Each line of the log repeats them.
+constexpr std::size_t max_logged_tables = 50;
+
 bool trusts_catalog_types(const std::string& rule) {
     const auto info = std::ranges::find(firn::rules(), rule, &RuleInfo::name);
     return info != firn::rules().end() && info->trusts_catalog_types;
@@ -20,6 +23,8 @@ Decision describe(const Submission& submission, const policy::Policy& policy) {
     decision.request_id = submission.request.request_id;
     decision.client_address = submission.http.client_address;
     decision.context = submission.caller.session.context;
+    decision.context.warehouse = submission.caller.session.own_warehouse();
+    decision.has_query_tag = submission.caller.session.parameters.query_tag != "";
     decision.async = submission.request.async;
     decision.team = policy.team;
     decision.mode = to_string(policy.mode);
@@ -34,6 +39,29 @@ void add_findings(Decision& decision, const Analysis& analysis) {
     decision.fingerprint_after = analysis.result.fingerprint_after;
     decision.shape = analysis.result.shape;
     decision.shape_after = analysis.result.shape_after;
+}
+
+/// A comment says most, then the query tag, then the name of the application.
+ledger::Source source_of(const snowflake::Session& session, const Analysis* analysis) {
+    advisor::Attribution found = analysis != nullptr ? analysis->attribution : advisor::Attribution();
+    if (found.id.empty()) {
+        advisor::Attribution claimed =
+            advisor::attribute({}, session.parameters.query_tag.value_or(""), session.context.application);
+        if (found.tool.empty() || !claimed.id.empty()) {
+            found = std::move(claimed);
+        }
+    }
+    return {std::move(found.tool), std::move(found.kind), std::move(found.id)};
+}
+
+void identify_subject(Plan& plan, const snowflake::Session& session) {
+    Decision& decision = plan.decision;
+    decision.source = source_of(session, plan.analysis.get());
+    plan.subject = {decision.shape, decision.kind, {}, decision.source.tool, decision.source.id};
+    if (plan.analysis) {
+        plan.subject.tables = decision.tables = plan.analysis->result.relations_read;
+        decision.tables.resize(std::min(decision.tables.size(), max_logged_tables));
+    }
 }
 
 void explain_no_rewrite(Decision& decision, const Result& result) {
@@ -53,20 +81,14 @@ bool must_compile_first(const Submission& submission, const Analysis& analysis) 
 }
 
 /// Why a rewrite that exists must not be sent, if there is a reason.
-std::optional<Reason> objection(const Submission& submission, const Analysis& analysis,
-                                const policy::Choice& choice, bool enforced) {
+std::optional<Reason> objection(const Submission& submission, const Plan& plan, bool enforced) {
     const snowflake::Session& session = submission.caller.session;
-    if (!session.identified) {
-        return reasons::unknown_session;
-    }
-    if (!enforced) {
+    const Analysis& analysis = *plan.analysis;
+    if (!enforced && session.identified) {
         return reasons::not_enforced;
     }
-    if (!choice.certain) {
-        return reasons::uncertain_policy;
-    }
-    if (analysis.opts_out) {
-        return reasons::opted_out;
+    if (plan.hands_off) {
+        return plan.hands_off;
     }
     if (analysis.kind == StatementKind::multiple || submission.request.allows_several_statements) {
         return reasons::several_statements;
@@ -80,7 +102,7 @@ std::optional<Reason> objection(const Submission& submission, const Analysis& an
     if (submission.request.describe_only) {
         return reasons::describe_only;
     }
-    if (analysis.kind != StatementKind::query && !choice.policy.writes) {
+    if (analysis.kind != StatementKind::query && !plan.policy->writes) {
         return reasons::writes_not_enabled;
     }
     if (session.parameters.quoted_identifiers_ignore_case &&
@@ -98,6 +120,12 @@ std::optional<Reason> objection(const Submission& submission, const Analysis& an
 
 }  // namespace
 
+policy::Caller policy_caller(const snowflake::Session& session) {
+    const snowflake::Context& context = session.context;
+    return {context.user, context.role, context.application, session.own_warehouse(),
+            session.parameters.query_tag};
+}
+
 void Planner::set_policies(policy::PolicySet policies) {
     policies_.set(std::make_shared<const policy::PolicySet>(std::move(policies)));
 }
@@ -106,12 +134,15 @@ Task<Plan> Planner::plan(const Submission& submission) {
     const snowflake::Session& session = submission.caller.session;
     const snowflake::Context& context = session.context;
     const std::shared_ptr<const policy::PolicySet> policies = policies_.copy();
-    const policy::Choice choice = policies->choose({context.user, context.role, context.application});
+    const policy::Choice choice = policies->choose(policy_caller(session));
 
     Plan plan;
     Decision& decision = plan.decision = describe(submission, choice.policy);
+    decision.policy_version = policies->version();
+    plan.policy = {policies, &choice.policy};
     if (choice.policy.mode == Mode::off || !submission.request.readable) {
         give_reason(decision, choice.policy.mode == Mode::off ? reasons::mode_off : reasons::unreadable);
+        decision.source = source_of(session, nullptr);
         co_return std::move(plan);
     }
     decision.recipe = recipe_for(choice.policy, Rules::enforced, session);
@@ -122,16 +153,19 @@ Task<Plan> Planner::plan(const Submission& submission) {
     const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, context, decision.recipe);
     if (!analyzed.analysis) {
         give_reason(decision, analyzed.failure);
+        decision.source = source_of(session, nullptr);
         co_return std::move(plan);
     }
     plan.analysis = analyzed.analysis;
     const Analysis& analysis = *plan.analysis;
     add_findings(decision, analysis);
+    identify_subject(plan, session);
+    plan.hands_off = hands_off(submission, plan, choice.certain);
     decision.observed_rules = co_await observed_rules(submission, choice.policy, decision);
 
     if (!analysis.has_rewrite()) {
         explain_no_rewrite(decision, analysis.result);
-    } else if (const std::optional<Reason> reason = objection(submission, analysis, choice, enforced)) {
+    } else if (const std::optional<Reason> reason = objection(submission, plan, enforced)) {
         give_reason(decision, *reason);
     } else if (ledger_.is_quarantined(decision)) {
         give_reason(decision, reasons::quarantined);
@@ -141,6 +175,29 @@ Task<Plan> Planner::plan(const Submission& submission) {
         decision.compiled_first = must_compile_first(submission, analysis);
     }
     co_return std::move(plan);
+}
+
+std::optional<Reason> Planner::hands_off(const Submission& submission, const Plan& plan, bool certain) const {
+    const snowflake::Session& session = submission.caller.session;
+    if (!session.identified) {
+        return reasons::unknown_session;
+    }
+    if (ledger_.is_paused()) {
+        return reasons::paused;
+    }
+    if (!certain) {
+        return reasons::uncertain_policy;
+    }
+    if (plan.analysis->opts_out) {
+        return reasons::opted_out;
+    }
+    if (plan.policy->exception_for(plan.subject) != nullptr) {
+        return reasons::excepted;
+    }
+    if (!plan.policy->rolled_out_to(session.context.user)) {
+        return reasons::not_rolled_out;
+    }
+    return std::nullopt;
 }
 
 ledger::Recipe Planner::recipe_for(const policy::Policy& policy, Rules which,

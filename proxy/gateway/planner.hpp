@@ -6,12 +6,16 @@
 
 namespace firn::proxy::gateway {
 
+policy::Caller policy_caller(const snowflake::Session& session);
+
 class Planner {
 public:
     Planner(Analyzer& analyzer, ledger::Ledger& ledger) : analyzer_(analyzer), ledger_(ledger) {}
 
     /// Statements that are being planned keep the set that they began with.
     void set_policies(policy::PolicySet policies);
+
+    std::shared_ptr<const policy::PolicySet> policies() const { return policies_.copy(); }
 
     Task<Plan> plan(const Submission& submission);
 
@@ -22,6 +26,7 @@ public:
 private:
     enum class Rules { enforced, all };
 
+    std::optional<Reason> hands_off(const Submission& submission, const Plan& plan, bool certain) const;
     ledger::Recipe recipe_for(const policy::Policy& policy, Rules which,
                               const snowflake::Session& session) const;
     Task<std::vector<std::string>> observed_rules(const Submission& submission, const policy::Policy& policy,

@@ -35,9 +35,12 @@ constexpr Reason unchanged{"no_rule_applies", "None of the team's rules applies.
 // A rewrite was found and held back.
 constexpr Reason unknown_session{"unknown_session",
                                  "firn did not see this session's login, so it only observes."};
-constexpr Reason uncertain_policy{"uncertain_policy",
-                                  "The user or role is unknown, and another team's policy might match it."};
+constexpr Reason uncertain_policy{
+    "uncertain_policy", "The user, role, warehouse or tag is unknown, and another policy might match it."};
 constexpr Reason not_enforced{"not_enforced", "No policy enforces these rules for this session."};
+constexpr Reason paused{"paused", "firn is paused by its kill switch."};
+constexpr Reason not_rolled_out{"not_rolled_out", "The policy's rollout has not reached this user."};
+constexpr Reason excepted{"excepted", "The policy lists this statement as an exception."};
 constexpr Reason opted_out{"opted_out", "The statement opts out with a firn:off comment."};
 constexpr Reason several_statements{"several_statements", "The request may hold several statements."};
 constexpr Reason last_query_id{"last_query_id",

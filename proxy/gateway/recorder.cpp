@@ -1,5 +1,7 @@
 #include "proxy/gateway/recorder.hpp"
 
+#include "proxy/gateway/statement_metrics.hpp"
+
 namespace firn::proxy::gateway {
 namespace {
 
@@ -34,7 +36,8 @@ void adopt_query_id(Decision& decision, const Reply& reply) {
 
 // Decisions are saved under their statement's lock, so that the ledger gets their versions in order.
 
-void Recorder::decided(const Statement& statement, Plan plan, snowflake::Api api) {
+void Recorder::decided(const Statement& statement, Plan plan, const Submission& submission) {
+    count_added_latency(counters_.metrics, Clock::now() - submission.read_at);
     if (plan.decision.action != Action::rewritten && !log_full_text_) {
         plan.analysis.reset();
     }
@@ -43,7 +46,7 @@ void Recorder::decided(const Statement& statement, Plan plan, snowflake::Api api
     }
     const auto progress = statement->lock();
     Decision decision = progress->decision;
-    if (api == snowflake::Api::sql_api) {
+    if (submission.caller.api == snowflake::Api::sql_api) {
         decision.context = {};  // As yet only the caller's claim.
     }
     ledger_.save_decision(std::move(decision));
@@ -140,18 +143,7 @@ void Recorder::write_line(const Progress& progress, bool is_retry) {
 
 void Recorder::count(const Decision& decision) {
     ledger_.add_to_totals(decision);
-    switch (decision.action) {
-        case Action::forwarded:
-            ++counters_.forwarded;
-            counters_.would_rewrite += decision.rules.empty() ? 0 : 1;
-            break;
-        case Action::rewritten:
-            ++counters_.rewritten;
-            break;
-        case Action::fell_back:
-            ++counters_.fell_back;
-            break;
-    }
+    count_statement(counters_.metrics, decision);
 }
 
 }  // namespace firn::proxy::gateway

@@ -17,8 +17,8 @@ SharedSession share(Session session, std::optional<Deadline> met_at) {
 }
 
 std::size_t bytes_of(const Session& session) {
-    return sizeof(Guarded<OpenSession>) + 256 + session.context.user.size() +
-           session.context.application.size();
+    return sizeof(Guarded<OpenSession>) + 256 + session.parameters.query_tag.value_or("").size() +
+           session.context.user.size() + session.context.application.size();
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
                 co_return std::move(*refusal);
             }
         }
-        recorder_.decided(statement, std::move(plan), api);
+        recorder_.decided(statement, std::move(plan), submission);
     }
     try {
         Answer answer = co_await send(submission, statement);
@@ -189,6 +189,7 @@ Task<Caller> Statements::identify(const net::Request& http, Api api) {
 Task<> Statements::read(Submission& submission) {
     Caller& caller = submission.caller;
     const Channel::Reader read_body = [&](std::string text) {
+        submission.read_at = Clock::now();
         const Session before = caller.session;
         submission.request.read_body(std::move(text), caller.session);
         // Before it is sent: the session's next statement may not wait for this one's reply.

@@ -3,6 +3,7 @@
 
 #include "proxy/gateway/analyzer.hpp"
 #include "proxy/gateway/sessions.hpp"
+#include "proxy/policy/policy.hpp"
 #include "proxy/snowflake/statement_request.hpp"
 
 namespace firn::proxy::gateway {
@@ -23,12 +24,18 @@ struct Submission {
     Caller caller;
     snowflake::StatementRequest request;
     std::int64_t received_at = unix_millis();
+    Deadline read_at =
+        Clock::now();  ///< When its body had arrived: the time from here to sending it is firn's.
 };
 
 /// What to do with a statement.
 struct Plan {
     ledger::Decision decision;
     std::shared_ptr<const Analysis> analysis;
+    std::shared_ptr<const policy::Policy> policy;
+    policy::Subject subject;
+    /// Set if firn may neither rewrite nor route this statement, whatever the policy's modes.
+    std::optional<Reason> hands_off;
 };
 
 /// Shared by a statement's attempts, polls and aborts, which can arrive on any thread.

@@ -11,6 +11,7 @@ constexpr std::size_t max_quarantined = 100'000;
 constexpr Duration pause_between_writes = 20ms;
 constexpr Duration pause_after_failure = 1s;
 constexpr Duration maintenance_interval = 1min;
+constexpr Duration kill_switch_interval = 250ms;
 
 }  // namespace
 
@@ -22,7 +23,10 @@ Ledger::Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSetting
       counters_(counters),
       readers_(std::move(readers)) {
     // Before the first statement, so that a restart does not let a quarantined rewrite through.
-    with_store(writer_store_, [this](Store& store) { maintain(store); });
+    with_store(writer_store_, [this](Store& store) {
+        follow_kill_switch(store);
+        maintain(store);
+    });
     writer_ = std::thread([this] { write_until_stopped(); });
 }
 
@@ -46,6 +50,7 @@ void Ledger::enqueue(Change change) {
         wake_.notify_one();
     }
     change(waiting_);
+    ++queued_;
 }
 
 void Ledger::save_session(const snowflake::Session& session) {
@@ -70,6 +75,61 @@ void Ledger::save_decision(Decision decision) {
 void Ledger::add_to_totals(const Decision& decision) {
     const std::int64_t day = decision.started_at / Duration(24h).count();
     enqueue([&](Batch& batch) { batch.totals[{day, decision.team, decision.shape}].add(decision); });
+}
+
+void Ledger::save_size_history(const SizeHistory& history) {
+    enqueue([&](Batch& batch) { batch.size_histories[history.key] = history; });
+}
+
+Task<bool> Ledger::flush() {
+    std::uint64_t wanted = 0;
+    {
+        const std::lock_guard lock(mutex_);
+        if (waiting_.size() >= max_waiting_records || Clock::now() < skip_reads_until_.load()) {
+            co_return false;
+        }
+        wanted = queued_;
+    }
+    const Deadline deadline = Clock::now() + settings_.read_timeout;
+    const std::function<void()> wait = [this, wanted, deadline] {
+        std::unique_lock lock(mutex_);
+        wrote_.wait_until(lock, deadline, [&] { return written_ >= wanted; });
+    };
+    co_await readers_->run(wait, deadline);
+    const std::lock_guard lock(mutex_);
+    if (written_ < wanted) {
+        skip_reads_until_ = Clock::now() + 5s;
+    }
+    co_return written_ >= wanted;
+}
+
+void Ledger::set_paused(bool paused) {
+    // Not through `enqueue`: a full queue must not drop it.
+    const std::lock_guard lock(mutex_);
+    waiting_.paused = paused;
+    ++queued_;
+    note_pause(paused);
+    wake_.notify_one();
+}
+
+void Ledger::note_pause(bool paused) {
+    if (paused_.exchange(paused) != paused) {
+        log_.event(Level::warning, paused ? "paused" : "resumed", json::Object());
+    }
+}
+
+void Ledger::follow_kill_switch(Store& store) {
+    const bool stored = store.is_paused();
+    const std::lock_guard lock(mutex_);
+    if (!waiting_.paused) {
+        note_pause(stored);
+    }
+}
+
+std::vector<SizeHistory> Ledger::size_histories(std::size_t limit) {
+    std::vector<SizeHistory> histories;
+    with_store(*reader_store_.lock(), [&](Store& store) { histories = store.size_histories(limit); });
+    return histories;
 }
 
 bool Ledger::quarantine(const Decision& decision) {
@@ -146,11 +206,14 @@ bool Ledger::with_store(std::unique_ptr<Store>& store, const std::function<void(
 
 void Ledger::write_until_stopped() {
     Batch batch;  // One that failed stays here and is tried again, so that changes keep their order.
+    std::uint64_t taken = 0;
     std::unique_lock lock(mutex_);
     while (true) {
         if (batch.size() == 0) {
-            wake_.wait_until(lock, next_maintenance_, [this] { return stopping_ || waiting_.size() > 0; });
+            const Deadline next = std::min(next_maintenance_, Clock::now() + kill_switch_interval);
+            wake_.wait_until(lock, next, [this] { return stopping_ || waiting_.size() > 0; });
             std::swap(batch, waiting_);
+            taken = queued_;
         }
         const bool last_chance = stopping_;
         lock.unlock();
@@ -159,11 +222,16 @@ void Ledger::write_until_stopped() {
                 store.write(batch, unix_millis());
                 batch = Batch();
             }
+            follow_kill_switch(store);
             if (Clock::now() >= next_maintenance_) {
                 maintain(store);
             }
         });
         lock.lock();
+        if (batch.size() == 0) {
+            written_ = taken;
+            wrote_.notify_all();
+        }
         if (last_chance && (!worked || waiting_.size() == 0)) {
             return;
         }

@@ -36,6 +36,16 @@ public:
     void end_session(const std::string& session_id);
     void save_decision(Decision decision);
     void add_to_totals(const Decision& decision);
+    void save_size_history(const SizeHistory& history);
+    /// Whether every change so far was written within the time that a read may take.
+    Task<bool> flush();
+
+    /// The kill switch. It takes effect at once, and other processes on this ledger follow within a second.
+    void set_paused(bool paused);
+    bool is_paused() const { return paused_; }
+
+    /// The newest first. It blocks, so it is for start-up.
+    std::vector<SizeHistory> size_histories(std::size_t limit);
 
     /// Takes effect at once. Returns false if it was in quarantine already.
     bool quarantine(const Decision& decision);
@@ -56,6 +66,8 @@ private:
     void write_until_stopped();
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);
+    void follow_kill_switch(Store& store);
+    void note_pause(bool paused);
 
     const Opener open_;
     const LedgerSettings settings_;
@@ -65,10 +77,15 @@ private:
     Guarded<std::unordered_map<std::string, std::int64_t>> quarantine_;
     std::atomic<Deadline> next_complaint_{};
     std::atomic<Deadline> skip_reads_until_{};
+    std::atomic<bool> paused_ = false;
 
     std::mutex mutex_;
     std::condition_variable wake_;
     Batch waiting_;
+    /// Changes that were queued so far, and how many of them are written.
+    std::uint64_t queued_ = 0;
+    std::uint64_t written_ = 0;
+    std::condition_variable wrote_;
     bool stopping_ = false;
 
     std::unique_ptr<Store> writer_store_;

@@ -32,6 +32,27 @@ void session_fields(auto& visit, auto& session) {
     visit("quoted_identifiers_ignore_case", session.parameters.quoted_identifiers_ignore_case);
     visit("search_path", session.parameters.search_path);
     visit("transaction_abort_on_error", session.parameters.transaction_abort_on_error);
+    visit("autocommit_off", session.parameters.autocommit_off);
+    visit("own_warehouse", session.placement.own_warehouse);
+    visit("login_warehouse", session.placement.login_warehouse);
+    visit("switched", session.placement.switched);
+}
+
+void run_fields(auto& visit, auto& run) {
+    visit("execution_ms", run.execution_ms);
+    visit("scanned_bytes", run.scanned_bytes);
+    visit("spilled_bytes", run.spilled_bytes);
+}
+
+void size_history_fields(auto& visit, auto& history) {
+    visit("key", history.key);
+    visit("usual_size", history.usual_size);
+    visit("usual_runs", history.usual_runs);
+    visit("hint", history.hint);
+    visit("hinted_runs", history.hinted_runs);
+    visit("hinted_at", history.hinted_at);
+    visit("rests_until", history.rests_until);
+    visit("measured_at", history.measured_at);
 }
 
 void note_fields(auto& visit, auto& note) {
@@ -48,6 +69,11 @@ void logged_fields(auto& visit, auto& decision) {
     visit("request_id", decision.request_id);
     visit("client_address", decision.client_address);
     context_fields(visit, decision.context);
+    visit("has_query_tag", decision.has_query_tag);
+    visit("tool", decision.source.tool);
+    visit("source_kind", decision.source.kind);
+    visit("source", decision.source.id);
+    visit("policy_version", decision.policy_version);
     visit("team", decision.team);
     visit("mode", decision.mode);
     visit("kind", decision.kind);
@@ -58,6 +84,12 @@ void logged_fields(auto& visit, auto& decision) {
     visit("fingerprint_before", decision.fingerprint_before);
     visit("fingerprint_after", decision.fingerprint_after);
     visit("shape", decision.shape);
+    visit("tables", decision.tables);
+    visit("hint", decision.hint.size);
+    visit("hint_reason", decision.hint.reason);
+    visit("hint_credits", decision.hint.credits);
+    visit("routing", decision.routing);
+    visit("routed_to", decision.routed_to);
     visit("outcome", decision.outcome);
     visit("error_code", decision.error_code);
     visit("rewrite_query_id", decision.rewrite_query_id);
@@ -71,6 +103,7 @@ void stored_fields(auto& visit, auto& decision) {
     visit("session", decision.session);
     visit("started_at", decision.started_at);
     visit("explanation", decision.explanation);
+    visit("hint_explanation", decision.hint.explanation);
     visit("rules_tried", decision.recipe.rules);
     visit("switches", decision.recipe.switches);
     visit("uses_catalog", decision.recipe.uses_catalog);
@@ -81,6 +114,8 @@ void stored_fields(auto& visit, auto& decision) {
 }
 
 using Notes = std::shared_ptr<const std::vector<Note>>;
+using Runs = std::vector<SizeHistory::Run>;
+using snowflake::Size;
 
 struct Writer {
     json::Object object;
@@ -94,6 +129,30 @@ struct Writer {
     void operator()(std::string_view key, std::uint32_t value) { object.integer(key, value); }
     void operator()(std::string_view key, Action value) { object.string(key, to_string(value)); }
     void operator()(std::string_view key, Outcome value) { object.string(key, to_string(value)); }
+
+    void operator()(std::string_view key, Size value) { object.string(key, to_string(value)); }
+
+    void operator()(std::string_view key, std::optional<Size> value) {
+        object.string(key, value ? to_string(*value) : "");
+    }
+
+    void operator()(std::string_view key, std::optional<double> value) {
+        if (value) {
+            object.number(key, *value);
+        } else {
+            object.raw(key, "null");
+        }
+    }
+
+    void operator()(std::string_view key, const Runs& runs) {
+        std::string list;
+        for (const SizeHistory::Run& run : runs) {
+            Writer writer;
+            run_fields(writer, run);
+            list += (list.empty() ? "" : ",") + writer.object.text();
+        }
+        object.raw(key, "[" + list + "]");
+    }
 
     void operator()(std::string_view key, const Notes& notes) {
         std::string list;
@@ -122,6 +181,25 @@ struct Reader {
     void operator()(std::string_view key, std::vector<std::string>& values) const {
         for (const json::Value item : object[key].items()) {
             values.emplace_back(item.string());
+        }
+    }
+
+    void operator()(std::string_view key, Size& value) const { read_name(key, snowflake::size_names, value); }
+
+    void operator()(std::string_view key, std::optional<Size>& value) const {
+        value = snowflake::parse_size(object[key].string());
+    }
+
+    void operator()(std::string_view key, std::optional<double>& value) const {
+        if (object[key].is_number()) {
+            value = object[key].number();
+        }
+    }
+
+    void operator()(std::string_view key, Runs& runs) const {
+        for (const json::Value item : object[key].items()) {
+            const Reader reader{item};
+            run_fields(reader, runs.emplace_back());
         }
     }
 
@@ -181,7 +259,30 @@ std::string to_json(const Decision& decision) {
 std::string to_json(const snowflake::Session& session) {
     Writer writer;
     session_fields(writer, session);
+    writer("has_query_tag", session.parameters.query_tag != "");
     return writer.object.text();
+}
+
+std::string to_json(const SizeHistory& history) {
+    Writer writer;
+    size_history_fields(writer, history);
+    return writer.object.text();
+}
+
+std::optional<SizeHistory> size_history_from_json(const std::string& text) {
+    const json::Document document(text);
+    const Reader reader{document.root()};
+    SizeHistory history;
+    size_history_fields(reader, history);
+    return history.key.empty() ? std::nullopt : std::optional(std::move(history));
+}
+
+std::optional<Decision> decision_from_log(const std::string& line) {
+    const json::Document document(line);
+    const Reader reader{document.root()};
+    Decision decision;
+    logged_fields(reader, decision);
+    return document["action"].is_string() ? std::optional(std::move(decision)) : std::nullopt;
 }
 
 std::optional<Decision> decision_from_json(const std::string& text) {
@@ -197,6 +298,9 @@ std::optional<snowflake::Session> session_from_json(const std::string& text) {
     const Reader reader{document.root()};
     snowflake::Session session;
     session_fields(reader, session);
+    if (document["has_query_tag"].is_true()) {
+        session.parameters.query_tag.reset();
+    }
     return session.id.empty() ? std::nullopt : std::optional(std::move(session));
 }
 

@@ -9,6 +9,7 @@
 
 #include "proxy/base/json_writer.hpp"
 #include "proxy/snowflake/session.hpp"
+#include "proxy/snowflake/warehouse_size.hpp"
 
 namespace firn::proxy::ledger {
 
@@ -36,6 +37,22 @@ struct Recipe {
     bool uses_catalog = false;
 };
 
+/// The dashboard or model behind a statement, as the client claims. See advisor/attribution.hpp.
+struct Source {
+    std::string tool;
+    std::string kind;
+    std::string id;
+};
+
+/// A warehouse size for one statement. docs/warehouse-hints.md lists the codes.
+struct Hint {
+    std::string size;  ///< Empty if there is no hint.
+    std::string reason;
+    std::string explanation;
+    /// The estimated change in this run's cost: below zero is a saving. Unset if the present size is unknown.
+    std::optional<double> credits;
+};
+
 /// What firn did with one statement, and why. docs/proxy.md describes the fields that are logged.
 struct Decision {
     std::string key;  ///< From the session and the request id, so that a retry has the same one.
@@ -45,8 +62,11 @@ struct Decision {
     std::string request_id;
     std::string query_id;
     std::string client_address;
-    snowflake::Context context;
+    snowflake::Context context;  ///< With the client's own warehouse, wherever the statement ran.
+    bool has_query_tag = false;
+    Source source;
 
+    std::string policy_version;
     std::string team;
     std::string mode;
     std::string kind;
@@ -61,6 +81,11 @@ struct Decision {
     std::string fingerprint_after;
     std::string shape;
     std::string shape_after;
+    std::vector<std::string> tables;  ///< Those that the client's text reads, up to a limit.
+
+    Hint hint;
+    std::string routing;    ///< A stable code for why the hint was or was not acted on.
+    std::string routed_to;  ///< Empty if the statement ran on the client's own warehouse.
 
     bool async = false;
     bool compiled_first = false;   ///< Then only one text is ever sent, under the client's request id.
@@ -84,6 +109,24 @@ struct Quarantined {
     std::int64_t since = 0;
 };
 
+/// What is known of one shape's runs, and the size that was learned from them.
+struct SizeHistory {
+    struct Run {
+        std::int64_t execution_ms = 0;
+        std::int64_t scanned_bytes = 0;
+        std::int64_t spilled_bytes = 0;
+    };
+
+    std::string key;
+    snowflake::Size usual_size = snowflake::Size::xsmall;
+    std::vector<Run> usual_runs;  ///< The latest, oldest first.
+    std::optional<snowflake::Size> hint;
+    std::vector<Run> hinted_runs;
+    std::int64_t hinted_at = 0;
+    std::int64_t rests_until = 0;  ///< After a hint is withdrawn, none is given for a while.
+    std::int64_t measured_at = 0;
+};
+
 struct Totals {
     std::int64_t statements = 0;
     std::int64_t rewritten = 0;
@@ -101,6 +144,10 @@ json::Object log_fields(const Decision& decision);
 /// ones.
 std::string to_json(const Decision& decision);
 std::string to_json(const snowflake::Session& session);
+std::string to_json(const SizeHistory& history);
+std::optional<SizeHistory> size_history_from_json(const std::string& text);
+/// From a line of the statement log, which holds only some of the fields. Unset for any other text.
+std::optional<Decision> decision_from_log(const std::string& line);
 std::optional<Decision> decision_from_json(const std::string& text);
 std::optional<snowflake::Session> session_from_json(const std::string& text);
 

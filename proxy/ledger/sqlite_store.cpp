@@ -33,6 +33,9 @@ constexpr std::array migrations = {
         statements INTEGER NOT NULL, rewritten INTEGER NOT NULL, would_rewrite INTEGER NOT NULL,
         fell_back INTEGER NOT NULL, failed INTEGER NOT NULL, elapsed_ms INTEGER NOT NULL,
         PRIMARY KEY (day, team, shape)) WITHOUT ROWID;
+
+    CREATE TABLE size_histories (key TEXT PRIMARY KEY, saved_at INTEGER NOT NULL, record TEXT NOT NULL);
+    CREATE TABLE switches (name TEXT PRIMARY KEY, is_on INTEGER NOT NULL, since INTEGER NOT NULL);
     )",
 };
 
@@ -71,6 +74,13 @@ public:
             for (const auto& [key, totals] : batch.totals) {
                 add_totals(key, totals);
             }
+            for (const auto& [key, history] : batch.size_histories) {
+                database_.run("REPLACE INTO size_histories VALUES (?, ?, ?)", {key, now, to_json(history)});
+            }
+            if (batch.paused) {
+                database_.run("REPLACE INTO switches VALUES ('paused', ?, ?)",
+                              {std::int64_t{*batch.paused ? 1 : 0}, now});
+            }
         });
     }
 
@@ -81,6 +91,7 @@ public:
             database_.run("DELETE FROM sessions WHERE saved_at < ?", {since});
             database_.run("DELETE FROM tokens WHERE saved_at < ?", {since});
             database_.run("DELETE FROM quarantine WHERE since < ?", {since});
+            database_.run("DELETE FROM size_histories WHERE saved_at < ?", {since});
             database_.run("DELETE FROM totals WHERE day < ? / 86400000", {since});
             database_.run(
                 "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE started_at < ? LIMIT ?)",
@@ -117,6 +128,24 @@ public:
                 entries.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.integer(4)});
             });
         return entries;
+    }
+
+    std::vector<SizeHistory> size_histories(std::size_t limit) override {
+        std::vector<SizeHistory> histories;
+        database_.run("SELECT record FROM size_histories ORDER BY saved_at DESC LIMIT ?",
+                      {static_cast<std::int64_t>(limit)}, [&](const Sqlite::Row& row) {
+                          if (std::optional<SizeHistory> history = size_history_from_json(row.text(0))) {
+                              histories.push_back(std::move(*history));
+                          }
+                      });
+        return histories;
+    }
+
+    bool is_paused() override {
+        bool paused = false;
+        database_.run("SELECT is_on FROM switches WHERE name = 'paused'", {},
+                      [&](const Sqlite::Row& row) { paused = row.integer(0) != 0; });
+        return paused;
     }
 
 private:

@@ -26,9 +26,13 @@ struct Batch {
     std::vector<Quarantined> quarantined;
     /// To be added to what is stored.
     std::map<TotalsKey, Totals> totals;
+    std::unordered_map<std::string, SizeHistory> size_histories;
+    /// The kill switch.
+    std::optional<bool> paused;
 
     std::size_t size() const {
-        return sessions.size() + tokens.size() + decisions.size() + quarantined.size() + totals.size();
+        return sessions.size() + tokens.size() + decisions.size() + quarantined.size() + totals.size() +
+               size_histories.size() + (paused ? 1 : 0);
     }
 };
 
@@ -52,6 +56,8 @@ public:
     virtual std::optional<Decision> decision_by_query_id(const std::string& query_id) = 0;
     /// The newest first.
     virtual std::vector<Quarantined> quarantined(std::size_t limit) = 0;
+    virtual std::vector<SizeHistory> size_histories(std::size_t limit) = 0;
+    virtual bool is_paused() = 0;
 };
 
 enum class Access { read_only, read_write };

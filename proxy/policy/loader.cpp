@@ -4,6 +4,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/policy/policy_file.hpp"
 
@@ -63,6 +64,14 @@ std::vector<PolicyFile> read_folder(const std::string& folder, std::vector<std::
     return files;
 }
 
+std::string version_of(const std::vector<PolicyFile>& files) {
+    std::string contents;
+    for (const PolicyFile& file : files) {
+        contents += fs::path(file.name).filename().string() + '\0' + file.text + '\0';
+    }
+    return digest(contents).substr(0, 12);
+}
+
 }  // namespace
 
 Loaded load_files(const std::vector<PolicyFile>& files) {
@@ -82,8 +91,14 @@ Loaded load_files(const std::vector<PolicyFile>& files) {
         policies.push_back(next->policy);
         read.push_back(std::move(*next));
     }
-    loaded.policies = PolicySet(std::move(policies));
+    loaded.policies = PolicySet(std::move(policies), version_of(files));
     return loaded;
+}
+
+std::string folder_stamp(const std::string& folder) {
+    std::vector<std::string> errors;
+    const std::vector<PolicyFile> files = read_folder(folder, errors);
+    return version_of(files) + join(errors, "\n");
 }
 
 Loaded load_folder(const std::string& folder) {

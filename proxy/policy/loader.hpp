@@ -25,4 +25,7 @@ Loaded load_files(const std::vector<PolicyFile>& files);
 /// Loads each *.yaml and *.yml file directly in `folder`, except hidden ones.
 Loaded load_folder(const std::string& folder);
 
+/// Changes whenever `load_folder` would read something else. It does not parse the files.
+std::string folder_stamp(const std::string& folder);
+
 }  // namespace firn::proxy::policy

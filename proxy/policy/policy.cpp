@@ -4,17 +4,37 @@
 
 #include <firn/rewriter.hpp>
 
+#include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
 
 namespace firn::proxy::policy {
 namespace {
 
-using Patterns = std::vector<std::string>;
+bool matches(const std::string& pattern, const std::string& name) {
+    return fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE | FNM_CASEFOLD) == 0;
+}
 
-bool matches(const Patterns& patterns, const std::string& name) {
-    return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-               return fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE | FNM_CASEFOLD) == 0;
-           });
+bool allows(const Patterns& patterns, const std::string& name) {
+    return patterns.empty() || matches_any(patterns, name);
+}
+
+bool reads_one_of(const Patterns& patterns, const std::vector<std::string>& tables) {
+    for (const std::string& pattern : patterns) {
+        const std::string in_any_schema = "*." + pattern;
+        for (const std::string& table : tables) {
+            if (matches(pattern, table) || matches(in_any_schema, table)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/// Whether the list leaves some names out, which * and ?* do not.
+bool is_selective(const Patterns& patterns) {
+    return !patterns.empty() && std::ranges::all_of(patterns, [](const std::string& pattern) {
+        return pattern.find_first_not_of("*?") != std::string::npos;
+    });
 }
 
 /// Whether some name matches both patterns.
@@ -52,9 +72,83 @@ bool intersect(const Patterns& ours, const Patterns& theirs) {
 
 }  // namespace
 
+bool matches_any(const Patterns& patterns, const std::string& name) {
+    return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, name); });
+}
+
+Fit Match::fit(const Caller& caller) const {
+    Fit fit;
+    const auto test = [&](std::string_view key, const Patterns& patterns, const std::string& name,
+                          bool known) {
+        if (fit.kind == Fit::Kind::no || allows(patterns, name)) {
+            return;
+        }
+        if (known || fit.kind == Fit::Kind::yes) {
+            fit = {known ? Fit::Kind::no : Fit::Kind::unknown, key};
+        }
+    };
+    test("users", users, caller.user, !caller.user.empty());
+    test("roles", roles, caller.role, !caller.role.empty());
+    test("warehouses", warehouses, caller.warehouse, !caller.warehouse.empty());
+    test("applications", applications, caller.application, true);
+    test("query_tags", query_tags, caller.query_tag.value_or(""), caller.query_tag.has_value());
+    return fit;
+}
+
+bool Match::is_default() const {
+    return users.empty() && roles.empty() && warehouses.empty() && applications.empty() && query_tags.empty();
+}
+
+bool Match::names_people() const {
+    return is_selective(users) || is_selective(roles);
+}
+
 bool Match::overlaps(const Match& other) const {
     return intersect(users, other.users) && intersect(roles, other.roles) &&
-           intersect(applications, other.applications);
+           intersect(warehouses, other.warehouses) && intersect(applications, other.applications) &&
+           intersect(query_tags, other.query_tags);
+}
+
+bool Selector::selects(const Subject& subject) const {
+    const bool from_source =
+        sources.empty() || (!subject.source.empty() && matches_any(sources, subject.source));
+    return from_source && allows(shapes, subject.shape) && allows(kinds, subject.kind) &&
+           allows(tools, subject.tool) && (tables.empty() || reads_one_of(tables, subject.tables));
+}
+
+std::optional<snowflake::Size> Warehouses::size_of(const std::string& warehouse) const {
+    for (const auto& [size, names] : sizes) {
+        if (contains(names, warehouse)) {
+            return size;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string Warehouses::name_of(snowflake::Size size) const {
+    const auto found = sizes.find(size);
+    return found == sizes.end() ? "" : found->second.front();
+}
+
+const SizeRule* Warehouses::rule_for(const Subject& subject) const {
+    const auto found =
+        std::ranges::find_if(hints, [&](const SizeRule& rule) { return rule.when.selects(subject); });
+    return found == hints.end() ? nullptr : &*found;
+}
+
+bool Policy::rolled_out_to(const std::string& user) const {
+    if (rollout >= 1 || user.empty()) {
+        return rollout >= 1;
+    }
+    constexpr double places = 0x1p32;
+    const std::string place = digest(to_upper(team + "/" + user)).substr(0, 8);
+    return static_cast<double>(std::stoul(place, nullptr, 16)) / places < rollout;
+}
+
+const Selector* Policy::exception_for(const Subject& subject) const {
+    const auto found =
+        std::ranges::find_if(exceptions, [&](const Selector& one) { return one.selects(subject); });
+    return found == exceptions.end() ? nullptr : &*found;
 }
 
 Policy observing_policy() {
@@ -65,7 +159,8 @@ Policy observing_policy() {
     return policy;
 }
 
-PolicySet::PolicySet(std::vector<Policy> policies) : policies_(std::move(policies)) {
+PolicySet::PolicySet(std::vector<Policy> policies, std::string version)
+    : policies_(std::move(policies)), version_(std::move(version)) {
     const auto rank = [](const Policy& policy) {
         return std::pair(!policy.match.is_default(), policy.priority);
     };
@@ -75,18 +170,11 @@ PolicySet::PolicySet(std::vector<Policy> policies) : policies_(std::move(policie
 Choice PolicySet::choose(const Caller& caller) const {
     bool certain = true;
     for (const Policy& policy : policies_) {
-        const Match& match = policy.match;
-        const bool user = matches(match.users, caller.user);
-        const bool role = matches(match.roles, caller.role);
-        if (!matches(match.applications, caller.application)) {
-            continue;
-        }
-        if (user && role) {
+        const Fit fit = policy.match.fit(caller);
+        if (fit.kind == Fit::Kind::yes) {
             return {policy, certain};
         }
-        if ((user || caller.user.empty()) && (role || caller.role.empty())) {
-            certain = false;
-        }
+        certain = certain && fit.kind == Fit::Kind::no;
     }
     return {last_resort_, certain};
 }

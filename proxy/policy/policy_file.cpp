@@ -1,37 +1,45 @@
 #include "proxy/policy/policy_file.hpp"
 
-#include <yaml-cpp/yaml.h>
-
+#include <filesystem>
 #include <firn/rewriter.hpp>
-#include <map>
 
 #include "proxy/base/text.hpp"
+#include "proxy/policy/yaml_reader.hpp"
 
 namespace firn::proxy::policy {
 namespace {
 
-using Words = std::vector<std::string_view>;
+using snowflake::Size;
+using snowflake::size_names;
 
-/// A key's value. Errors name the key's line, since an empty value has none.
-struct Entry {
-    std::string key;
-    YAML::Node value;
-    YAML::Mark mark;
-};
-using Entries = std::map<std::string, Entry, std::less<>>;
+constexpr std::size_t longest_name = 255;
+constexpr std::array<std::string_view, 5> selector_keys = {"shapes", "kinds", "tables", "tools", "sources"};
+constexpr std::array<std::string_view, 5> kind_names = {"query", "create_table_as", "insert", "merge",
+                                                        "temporary_view"};
+constexpr std::array<std::string_view, 9> tool_names = {"dbt",     "looker", "tableau", "metabase", "sigma",
+                                                        "powerbi", "hex",    "mode",    "superset"};
 
-const Entry* find(const Entries& entries, std::string_view key) {
-    const auto found = entries.find(key);
-    return found == entries.end() ? nullptr : &found->second;
+bool is_plain_name(std::string_view name) {
+    return std::ranges::all_of(name,
+                               [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; });
 }
 
-class Reader {
+bool is_shape(std::string_view text) {
+    return text.size() == 16 &&
+           std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
+}
+
+bool needs_trials(const Rule& rule) {
+    return rule.mode == Mode::shadow || rule.mode == Mode::automatic;
+}
+
+class PolicyReader : YamlReader {
 public:
-    Reader(const PolicyFile& file, Loaded& report) : file_(file), report_(report) {}
+    PolicyReader(const PolicyFile& file, Loaded& report) : YamlReader(file.name, report), source_(file) {}
 
     ReadPolicy read() {
         try {
-            const std::vector<YAML::Node> documents = YAML::LoadAll(file_.text);
+            const std::vector<YAML::Node> documents = YAML::LoadAll(source_.text);
             if (documents.size() > 1) {
                 error(documents[1].Mark(), "a file holds one policy: move this one to a file of its own");
             } else if (documents.empty() || !documents[0].IsMap()) {
@@ -47,83 +55,116 @@ public:
 
 private:
     ReadPolicy read_policy(const Entry& root) {
-        const Entries keys =
-            entries(root, {"team", "priority", "match", "mode", "writes", "rules", "warehouse", "shadow"});
+        const Entries keys = entries(root, {"team", "priority", "match", "mode", "writes", "rollout", "rules",
+                                            "except", "warehouse", "shadow"});
         ReadPolicy read;
         Policy& policy = read.policy;
+        policy.file = source_.name;
         if (const Entry* team = find(keys, "team")) {
-            policy.team = scalar<std::string>(*team, "a name");
+            policy.team = text(*team, "a name");
             read.team_at = place(team->mark);
         } else {
             error(root.mark, "'team' is missing");
         }
         if (const Entry* priority = find(keys, "priority")) {
-            policy.priority = scalar<int>(*priority, "a whole number");
+            policy.priority = integer(*priority);
         }
         if (const Entry* match = find(keys, "match")) {
             policy.match = read_match(*match);
             read.match_at = place(match->mark);
         }
+        read_rewriting(keys, policy);
+        if (const Entry* warehouse = find(keys, "warehouse")) {
+            policy.warehouse = read_warehouses(*warehouse, policy.match);
+        }
+        if (const Entry* shadow = find(keys, "shadow")) {
+            policy.shadow = read_shadow(*shadow, policy.match);
+        } else if (std::ranges::any_of(policy.rules, needs_trials)) {
+            const Entry* mode = find(keys, "mode");
+            warn(mode != nullptr ? mode->mark : root.mark,
+                 "modes 'shadow' and 'auto' need a 'shadow' section: without trials they act as 'observe', "
+                 "and NOTHING IS REWRITTEN under them");
+        }
+        return read;
+    }
+
+    void read_rewriting(const Entries& keys, Policy& policy) {
         if (const Entry* mode = find(keys, "mode")) {
             policy.mode = read_mode(*mode);
         }
         if (const Entry* writes = find(keys, "writes")) {
-            policy.writes = scalar<bool>(*writes, "true or false");
+            policy.writes = boolean(*writes);
+        }
+        if (const Entry* rollout = find(keys, "rollout")) {
+            policy.rollout = share(*rollout);
         }
         policy.rules = read_rules(find(keys, "rules"), policy.mode);
-        check_spending(find(keys, "warehouse"), {"mode", "sizes", "per_statement"}, policy.match);
-        check_spending(find(keys, "shadow"), {"sample", "credits_per_day", "warehouse", "roles"},
-                       policy.match);
-        return read;
+        if (const Entry* exceptions = find(keys, "except")) {
+            for (const Entry& item : items(*exceptions)) {
+                const Words allowed(selector_keys.begin(), selector_keys.end());
+                policy.exceptions.push_back(read_selector(item, entries(item, allowed)));
+            }
+        }
     }
 
     Match read_match(const Entry& entry) {
-        const Entries keys = entries(entry, {"users", "roles", "applications"});
+        const Words allowed = {"users", "roles", "warehouses", "applications", "query_tags"};
+        const Entries keys = entries(entry, allowed);
         if (entry.value.size() == 0) {
             error(entry.mark,
-                  "'match' needs users, roles or applications; leave it out for the default policy");
+                  "'match' needs any of " + join(allowed, ", ") + "; leave it out for the default policy");
         }
-        return {patterns(find(keys, "users")), patterns(find(keys, "roles")),
-                patterns(find(keys, "applications"))};
+        return {patterns(keys, "users"), patterns(keys, "roles"), patterns(keys, "warehouses"),
+                patterns(keys, "applications"), patterns(keys, "query_tags")};
     }
 
-    std::vector<std::string> patterns(const Entry* entry) {
-        std::vector<std::string> patterns;
-        if (entry == nullptr) {
-            return patterns;
+    Selector read_selector(const Entry& entry, const Entries& keys) {
+        if (std::ranges::none_of(selector_keys, [&](std::string_view key) { return keys.contains(key); })) {
+            error(entry.mark, "each entry of '" + entry.key + "' needs any of " + join(selector_keys, ", "));
         }
-        for (const Entry& item : items(*entry)) {
-            patterns.push_back(scalar<std::string>(item, "a name or a list of names"));
-            if (patterns.back().size() > 255 || patterns.back().find_first_of("[,") != std::string::npos) {
+        for (const Entry& shape : listed(keys, "shapes")) {
+            if (!is_shape(shape.value.Scalar())) {
+                error(shape.mark, "a shape is 16 hexadecimal digits, as in the log's 'shape' field");
+            }
+        }
+        for (const Entry& kind : listed(keys, "kinds")) {
+            one_of(kind, kind_names, "kind");
+        }
+        for (const Entry& tool : listed(keys, "tools")) {
+            one_of(tool, tool_names, "tool");
+        }
+        // Without the folder, so that a reason reads the same wherever the files are mounted.
+        const std::string at = std::filesystem::path(place(entry.mark)).filename();
+        return {patterns(keys, "shapes"), patterns(keys, "kinds"),   patterns(keys, "tables"),
+                patterns(keys, "tools"),  patterns(keys, "sources"), at};
+    }
+
+    static std::vector<Entry> listed(const Entries& keys, std::string_view key) {
+        const Entry* entry = find(keys, key);
+        return entry == nullptr ? std::vector<Entry>() : items(*entry);
+    }
+
+    Patterns patterns(const Entries& keys, std::string_view key) {
+        // A comma in a name is a list without its brackets, but a tag may well hold one.
+        const char* const forbidden = key == "query_tags" ? "[" : "[,";
+        Patterns patterns;
+        for (const Entry& item : listed(keys, key)) {
+            const std::string& pattern = patterns.emplace_back(text(item, "a name or a list of names"));
+            if (pattern.size() > longest_name || pattern.find_first_of(forbidden) != std::string::npos) {
                 error(item.mark,
                       "a pattern is one name of up to 255 characters, in which only * and ? are "
                       "special; write several as [A, B]");
             }
         }
-        if (patterns.empty()) {
-            error(entry->mark, "'" + entry->key + "' is empty, so nobody would match");
+        if (const Entry* entry = find(keys, key); entry != nullptr && patterns.empty()) {
+            error(entry->mark, "'" + entry->key + "' is empty, so nothing would match");
         }
         return patterns;
     }
 
     Mode read_mode(const Entry& entry) {
-        const auto name = scalar<std::string>(entry, "one of " + join(mode_names, ", "));
-        for (std::size_t i = 0; i < mode_names.size(); ++i) {
-            if (!equals_ignoring_case(name, mode_names[i])) {
-                continue;
-            }
-            const auto mode = static_cast<Mode>(i);
-            if (mode == Mode::shadow || mode == Mode::automatic) {
-                warn(entry.mark, "mode '" + name +
-                                     "' needs shadow trials, which this version does not run: " +
-                                     "it acts as 'observe', and NOTHING IS REWRITTEN under it");
-            }
-            return mode;
-        }
-        if (!name.empty()) {
-            error(entry.mark, "unknown mode '" + name + "'; expected one of " + join(mode_names, ", "));
-        }
-        return Mode::observe;
+        const std::optional<std::size_t> index = one_of(entry, mode_names, "mode");
+        return index ? static_cast<Mode>(*index) : Mode::observe;
     }
 
     std::vector<Rule> read_rules(const Entry* entry, Mode team_mode) {
@@ -134,7 +175,7 @@ private:
         if (entry != nullptr && entry->value.IsNull()) {
             error(entry->mark, "'rules' is empty: leave it out for every rule, or write {} for none");
         }
-        const Entries chosen = entry == nullptr ? Entries() : entries(*entry, names, "rule");
+        const Entries chosen = entry == nullptr ? Entries() : entries_or_names(*entry, names, "rule");
         std::vector<Rule> rules;
         for (const RuleInfo& info : firn::rules()) {
             if (entry == nullptr) {
@@ -153,97 +194,135 @@ private:
         for (const auto& [key, option] : entries(entry, allowed, "option")) {
             if (key == "mode") {
                 rule.mode = read_mode(option);
-            } else if (scalar<bool>(option, "true or false")) {
+            } else if (boolean(option)) {
                 rule.switches.push_back(info.name + "." + key);
             }
         }
         return rule;
     }
 
-    /// Sections that spend a team's credits. A client can claim any application, so that alone must not reach
-    /// them.
-    void check_spending(const Entry* entry, const Words& allowed, const Match& match) {
-        if (entry == nullptr) {
-            return;
+    Warehouses read_warehouses(const Entry& entry, const Match& match) {
+        const Entries keys = entries(entry, {"mode", "sizes", "hints", "default", "learn", "per_statement"});
+        Warehouses warehouses;
+        warehouses.mode = WarehouseMode::hint;
+        if (const Entry* mode = find(keys, "mode")) {
+            warehouses.mode =
+                static_cast<WarehouseMode>(one_of(*mode, warehouse_mode_names, "mode").value_or(0));
         }
-        const Entries keys = entries(*entry, allowed);
-        const Entry* mode = find(keys, "mode");
-        const bool spends = entry->key == "shadow" || (mode != nullptr && mode->value.Scalar() == "route");
-        if (spends && !match.is_default() && match.users.empty() && match.roles.empty()) {
-            error(entry->mark,
-                  "'" + entry->key + "' needs a match on users or roles: a client can claim any application");
+        if (const Entry* sizes = find(keys, "sizes")) {
+            read_sizes(*sizes, warehouses);
         }
-        warn(entry->mark, "'" + entry->key + "' has no effect in this version");
-    }
-
-    /// The members of a mapping. A list of names stands for a mapping of those names to nothing.
-    Entries entries(const Entry& parent, const Words& allowed, const std::string& noun = "key") {
-        std::vector<Entry> listed;
-        if (parent.value.IsMap()) {
-            for (const auto& member : parent.value) {
-                listed.push_back({member.first.Scalar(), member.second, member.first.Mark()});
-            }
-        } else if (parent.value.IsSequence() && noun == "rule") {
-            for (const Entry& item : items(parent)) {
-                listed.push_back({scalar<std::string>(item, "a list of names"), YAML::Node(), item.mark});
-            }
-        } else if (!parent.value.IsNull()) {
-            error(parent.mark, "'" + parent.key + "' must be a mapping, with any of " + join(allowed, ", "));
-        }
-        Entries found;
-        for (const Entry& entry : listed) {
-            if (!contains(allowed, entry.key)) {
-                error(entry.mark,
-                      "unknown " + noun + " '" + entry.key + "'; expected one of " + join(allowed, ", "));
-            } else if (!found.emplace(entry.key, entry).second) {
-                error(entry.mark, "'" + entry.key + "' is given twice");
+        if (warehouses.mode == WarehouseMode::route) {
+            require_people(entry, match);
+            if (warehouses.sizes.size() < 2) {
+                warn(entry.mark, "'route' moves statements among the warehouses in 'sizes', so it needs two");
             }
         }
-        return found;
-    }
-
-    /// The items of a list. A single value stands for a list of one.
-    static std::vector<Entry> items(const Entry& entry) {
-        if (!entry.value.IsSequence()) {
-            return {entry};
+        for (const Entry& item : listed(keys, "hints")) {
+            warehouses.hints.push_back(read_size_rule(item, warehouses));
         }
-        std::vector<Entry> items;
-        for (const YAML::Node& item : entry.value) {
-            items.push_back({entry.key, item, item.Mark()});
+        if (const Entry* size = find(keys, "default")) {
+            warehouses.default_size = read_size(*size, warehouses);
         }
-        return items;
-    }
-
-    template <typename Value>
-    Value scalar(const Entry& entry, const std::string& expected) {
-        Value value{};
-        if (trim(entry.value.Scalar()).empty() || !YAML::convert<Value>::decode(entry.value, value)) {
-            error(entry.mark, "'" + entry.key + "' must be " + expected);
+        if (const Entry* learn = find(keys, "learn")) {
+            warehouses.learn = boolean(*learn);
         }
-        return value;
+        if (const Entry* per_statement = find(keys, "per_statement")) {
+            warehouses.per_statement = boolean(*per_statement);
+        }
+        return warehouses;
     }
 
-    std::string place(const YAML::Mark& mark) const {
-        return file_.name + ":" + std::to_string(std::max(mark.line, 0) + 1);
+    void read_sizes(const Entry& entry, Warehouses& warehouses) {
+        for (const auto& [key, names] : entries(entry, Words(size_names.begin(), size_names.end()), "size")) {
+            const Size size = snowflake::parse_size(key).value_or(Size::xsmall);
+            for (const Entry& item : items(names)) {
+                std::string name = warehouse_name(item);
+                if (!name.empty() && warehouses.size_of(name)) {
+                    error(item.mark, "warehouse '" + name + "' is listed twice");
+                }
+                warehouses.sizes[size].push_back(std::move(name));
+            }
+        }
     }
 
-    void error(const YAML::Mark& mark, const std::string& message) {
-        report_.errors.push_back(place(mark) + ": " + message);
+    SizeRule read_size_rule(const Entry& entry, const Warehouses& warehouses) {
+        Words allowed(selector_keys.begin(), selector_keys.end());
+        allowed.insert(allowed.end(), {"size", "reason"});
+        const Entries keys = entries(entry, allowed);
+        SizeRule rule{read_selector(entry, keys)};
+        if (const Entry* size = find(keys, "size")) {
+            rule.size = read_size(*size, warehouses);
+        } else {
+            error(entry.mark, "'size' is missing");
+        }
+        if (const Entry* reason = find(keys, "reason")) {
+            rule.reason = text(*reason, "a few words");
+        }
+        return rule;
     }
 
-    void warn(const YAML::Mark& mark, const std::string& message) {
-        report_.warnings.push_back(place(mark) + ": " + message);
+    Size read_size(const Entry& entry, const Warehouses& warehouses) {
+        const std::string name = text(entry, "a size, such as xsmall");
+        const std::optional<Size> size = snowflake::parse_size(name);
+        if (!size && !name.empty()) {
+            unknown(entry.mark, "size", name, size_names);
+        } else if (size && warehouses.mode == WarehouseMode::route && !warehouses.sizes.contains(*size)) {
+            error(entry.mark, "'sizes' lists no warehouse of size '" + name + "' to route to");
+        }
+        return size.value_or(Size::xsmall);
     }
 
-    const PolicyFile& file_;
-    Loaded& report_;
+    /// As in SQL, a name is in upper case unless it stands in double quotes.
+    std::string warehouse_name(const Entry& entry) {
+        const std::string name = text(entry, "a warehouse's name");
+        if (name.size() > 2 && name.starts_with('"') && name.ends_with('"')) {
+            return name.substr(1, name.size() - 2);
+        }
+        if (!is_plain_name(name)) {
+            error(entry.mark,
+                  R"(a warehouse's name is letters, digits, _ and $; write any other as '"My wh"')");
+        }
+        return to_upper(name);
+    }
+
+    Shadow read_shadow(const Entry& entry, const Match& match) {
+        const Entries keys = entries(entry, {"sample", "credits_per_day", "warehouse", "roles"});
+        require_people(entry, match);
+        Shadow shadow;
+        if (const Entry* sample = find(keys, "sample")) {
+            shadow.sample = share(*sample);
+        }
+        if (const Entry* credits = find(keys, "credits_per_day")) {
+            shadow.credits_per_day = amount(*credits);
+        }
+        if (const Entry* warehouse = find(keys, "warehouse")) {
+            shadow.warehouse = warehouse_name(*warehouse);
+        }
+        shadow.roles = patterns(keys, "roles");
+        if (shadow.warehouse.empty() || shadow.roles.empty()) {
+            warn(entry.mark, "no trial runs until 'shadow' has a 'warehouse' and 'roles'");
+        }
+        return shadow;
+    }
+
+    /// For a section that spends a team's credits.
+    void require_people(const Entry& section, const Match& match) {
+        if (!match.is_default() && !match.names_people()) {
+            error(section.mark, "'" + section.key +
+                                    "' needs a match on users or roles, other than '*': a client can claim "
+                                    "any application, tag or warehouse");
+        }
+    }
+
+    const PolicyFile& source_;
 };
 
 }  // namespace
 
 std::optional<ReadPolicy> read_policy_file(const PolicyFile& file, Loaded& report) {
     const std::size_t errors_before = report.errors.size();
-    ReadPolicy read = Reader(file, report).read();
+    ReadPolicy read = PolicyReader(file, report).read();
     return report.errors.size() == errors_before ? std::optional(std::move(read)) : std::nullopt;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "proxy/base/text.hpp"
+#include "proxy/snowflake/query_tag.hpp"
 
 namespace firn::proxy::snowflake {
 namespace {
@@ -17,6 +18,7 @@ constexpr std::array watched = {
     Watched{"QUOTED_IDENTIFIERS_IGNORE_CASE", "FALSE", &Parameters::quoted_identifiers_ignore_case},
     Watched{"SEARCH_PATH", "$CURRENT,$PUBLIC", &Parameters::search_path},
     Watched{"TRANSACTION_ABORT_ON_ERROR", "FALSE", &Parameters::transaction_abort_on_error},
+    Watched{"AUTOCOMMIT", "TRUE", &Parameters::autocommit_off},
 };
 
 /// In upper case, without white space or semicolons.
@@ -39,11 +41,18 @@ bool Parameters::set(std::string_view name, std::string_view value) {
 }
 
 void Parameters::set_all(json::Value parameters) {
+    const auto take = [this](std::string_view name, json::Value value) {
+        if (equals_ignoring_case(name, "QUERY_TAG")) {
+            query_tag = value.text().substr(0, longest_query_tag);
+        } else {
+            set(name, value.text());
+        }
+    };
     for (const auto& [name, value] : parameters.members()) {
-        set(name, value.text());
+        take(name, value);
     }
     for (const json::Value parameter : parameters.items()) {
-        set(parameter["name"].string(), parameter["value"].text());
+        take(parameter["name"].string(), parameter["value"]);
     }
 }
 
@@ -59,14 +68,16 @@ void Parameters::before_statement(std::string_view sql) {
 }
 
 void Parameters::after_statement(std::string_view sql) {
+    follow_query_tag(sql, query_tag);
     constexpr std::size_t longest_plain_reset = 200;
     if (*this == Parameters() || sql.size() > longest_plain_reset) {
         return;
     }
     const std::string text = squeezed(sql);
     for (const Watched& parameter : watched) {
-        if (text == "ALTERSESSIONSET" + std::string(parameter.name) + "=FALSE") {
-            set(parameter.name, "FALSE");
+        if (text ==
+            "ALTERSESSIONSET" + std::string(parameter.name) + "=" + std::string(parameter.default_value)) {
+            set(parameter.name, parameter.default_value);
         }
     }
 }

@@ -1,6 +1,7 @@
 // What firn knows of the session in which a statement runs.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,7 +21,7 @@ struct Context {
     bool operator==(const Context&) const = default;
 };
 
-/// The session parameters that can make a rewrite unsafe. Each is true if it may differ from its default.
+/// The session parameters that bear on what firn does. Each flag is true if it may differ from its default.
 struct Parameters {
     /// "a" and A are then one name, which the rewriter takes for two.
     bool quoted_identifiers_ignore_case = false;
@@ -28,6 +29,10 @@ struct Parameters {
     bool search_path = false;
     /// A rewrite that failed to compile would then roll back the client's transaction.
     bool transaction_abort_on_error = false;
+    /// Any statement may then open a transaction.
+    bool autocommit_off = false;
+    /// Unset if firn cannot tell. It may hold anything, so it is never logged or stored.
+    std::optional<std::string> query_tag = "";
 
     /// False for a parameter that is none of these.
     bool set(std::string_view name, std::string_view value);
@@ -36,10 +41,19 @@ struct Parameters {
 
     /// Assumes the worst of each parameter that an ALTER anywhere in `sql` may set.
     void before_statement(std::string_view sql);
-    /// Takes that back if `sql`, which succeeded, is plainly ALTER SESSION SET <name> = FALSE.
+    /// Takes that back if `sql`, which succeeded, plainly restores a default or sets the tag.
     void after_statement(std::string_view sql);
 
     bool operator==(const Parameters&) const = default;
+};
+
+/// What it takes to give a session its own warehouse back. Empty until firn moves it.
+struct Placement {
+    std::string own_warehouse;
+    std::string login_warehouse;  ///< Where firn put it at login.
+    bool switched = false;        ///< firn has sent USE WAREHOUSE in it, or is about to.
+
+    bool operator==(const Placement&) const = default;
 };
 
 struct Session {
@@ -51,6 +65,12 @@ struct Session {
     bool identified = false;
     Context context;
     Parameters parameters;
+    Placement placement;
+
+    /// Where it would be without firn.
+    const std::string& own_warehouse() const {
+        return placement.own_warehouse.empty() ? context.warehouse : placement.own_warehouse;
+    }
 
     bool operator==(const Session&) const = default;
 };

@@ -45,9 +45,15 @@ def poll_to_end(client, reply):
     return reply
 
 
-def metric(firn, name):
-    samples = dict(line.rsplit(" ", 1) for line in firn.admin("/metrics").splitlines() if line[0] != "#")
-    return int(samples[name])
+def metric(firn, name, **labels):
+    """The sum of the series of this name that have these labels."""
+    wanted = [f'{label}="{value}"' for label, value in labels.items()]
+    samples = [line.rsplit(" ", 1) for line in firn.admin("/metrics").splitlines() if line[0] != "#"]
+    return sum(
+        float(value)
+        for series, value in samples
+        if name in (series, series.partition("{")[0]) and all(label in series for label in wanted)
+    )
 
 
 def events(firn, name):

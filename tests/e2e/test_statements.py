@@ -48,7 +48,7 @@ def test_the_connector_gets_the_same_rows_from_a_rewrite(warehouse, firn):
     }.items() <= line.items()
     assert "qualify_dedup" in line["rules"]
     assert line["fingerprint_before"] != line["fingerprint_after"]
-    assert metric(firn, 'firn_statements_total{action="rewritten"}') == 1
+    assert metric(firn, "firn_statements_total", action="rewritten") == 1
 
 
 @pytest.mark.parametrize("compress", [False, True])

@@ -158,7 +158,7 @@ TEST_F(GatewayTest, ARetryIgnoresANewPolicy) {
     submit("select costly", "id");
     EXPECT_EQ(last_sent(), "select cheap");
     EXPECT_EQ(logged("retry"), "true");
-    EXPECT_EQ(counters.rewritten, 1U);
+    EXPECT_NE(counters.metrics.exposition({}).find(R"({action="rewritten",team="a"} 1)"), std::string::npos);
 }
 
 TEST_F(GatewayTest, OfTwoRacingAttemptsTheFirstToDecideWins) {

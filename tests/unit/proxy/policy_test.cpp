@@ -127,11 +127,19 @@ TEST(Policy, AFileSavedOnWindowsReadsTheSame) {
     EXPECT_TRUE(errors({"\xEF\xBB\xBFteam: a\r\n\r\nbad: 1\r\n"}).starts_with("a.yaml:3: unknown key"));
 }
 
-TEST(Policy, ModesThatNeedTrialsLoadWithAWarning) {
-    const Loaded loaded = load({"team: a\nmode: auto\nshadow: {sample: 0.05}"});
-    EXPECT_TRUE(loaded.errors.empty());
-    ASSERT_EQ(loaded.warnings.size(), 2U);
-    EXPECT_TRUE(loaded.warnings[0].starts_with("a.yaml:2: mode 'auto' needs shadow trials"));
+TEST(Policy, ModesThatNeedTrialsWarnWithoutTheirSettings) {
+    EXPECT_TRUE(
+        load({"team: a\nmode: auto"}).warnings.at(0).starts_with("a.yaml:2: modes 'shadow' and 'auto'"));
+    EXPECT_TRUE(
+        load({"team: a\nshadow: {sample: 5%}"}).warnings.at(0).starts_with("a.yaml:2: no trial runs"));
+
+    const Loaded loaded =
+        load({"team: a\nshadow: {sample: 25%, credits_per_day: 2.5, warehouse: t, roles: R}"});
+    EXPECT_TRUE(loaded.warnings.empty());
+    const Shadow shadow = loaded.policies.policies().at(0).shadow.value_or(Shadow());
+    EXPECT_EQ(shadow.sample, 0.25);
+    EXPECT_EQ(shadow.credits_per_day, 2.5);
+    EXPECT_EQ(shadow.warehouse, "T");
 }
 
 TEST(Policy, TheShippedExamplesLoadCleanly) {

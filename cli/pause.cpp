@@ -1,0 +1,46 @@
+// firn pause and firn resume: the kill switch, set through the ledger that running proxies watch.
+#include <iostream>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "proxy/base/units.hpp"
+#include "proxy/ledger/store.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace proxy::ledger;
+
+int set_paused(const std::string& state, bool paused) {
+    // Throws if there is no ledger: a mistyped folder must not look like a pause.
+    open_sqlite_store(state, Access::read_only);
+    Batch batch;
+    batch.paused = paused;
+    open_sqlite_store(state, Access::read_write)->write(batch, proxy::unix_millis());
+    // Proxies look four times a second, so what a script does next finds the switch in force.
+    std::this_thread::sleep_for(std::chrono::milliseconds(600));
+    std::cout << (paused ? "paused: firn rewrites and routes nothing until 'firn resume'\n" : "resumed\n");
+    return 0;
+}
+
+Command switch_command(std::string name, std::string summary, bool paused) {
+    const auto state = std::make_shared<std::string>();
+    return {
+        std::move(name),
+        std::move(summary),
+        {{"--state", "The folder that firn serve was given", state.get(), true}},
+        [state, paused] { return set_paused(*state, paused); },
+    };
+}
+
+}  // namespace
+
+Command pause_command() {
+    return switch_command("pause", "Stop all rewriting and routing, until firn resume", true);
+}
+
+Command resume_command() {
+    return switch_command("resume", "Undo firn pause", false);
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,163 @@
+#include "proxy/policy/yaml_reader.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::policy {
+namespace {
+
+constexpr std::size_t longest_word = 64;
+
+/// Letters to add or remove to get from one word to the other, so that swapping two counts as little.
+std::size_t distance(std::string_view a, std::string_view b) {
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char letter : a) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            const bool same = to_upper(letter) == to_upper(b[j - 1]);
+            diagonal = std::exchange(row[j], same ? diagonal : std::min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row.back();
+}
+
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
+    const auto unlikeness = [&](std::string_view candidate) {
+        const auto letters = static_cast<double>(word.size() + candidate.size());
+        return static_cast<double>(distance(word, candidate)) / letters;
+    };
+    return *std::ranges::min_element(candidates, {}, unlikeness);
+}
+
+}  // namespace
+
+const Entry* find(const Entries& entries, std::string_view key) {
+    const auto found = entries.find(key);
+    return found == entries.end() ? nullptr : &found->second;
+}
+
+std::vector<Entry> items(const Entry& entry) {
+    if (!entry.value.IsSequence()) {
+        return {entry};
+    }
+    std::vector<Entry> items;
+    for (const YAML::Node& item : entry.value) {
+        items.push_back({entry.key, item, item.Mark()});
+    }
+    return items;
+}
+
+Entries YamlReader::entries(const Entry& parent, const Words& allowed, const std::string& noun) {
+    std::vector<Entry> listed;
+    if (parent.value.IsMap()) {
+        for (const auto& member : parent.value) {
+            listed.push_back({member.first.Scalar(), member.second, member.first.Mark()});
+        }
+    } else if (!parent.value.IsNull()) {
+        error(parent.mark, "'" + parent.key + "' must be a mapping, with any of " + join(allowed, ", "));
+    }
+    return index(listed, allowed, noun);
+}
+
+Entries YamlReader::entries_or_names(const Entry& parent, const Words& allowed, const std::string& noun) {
+    if (!parent.value.IsSequence()) {
+        return entries(parent, allowed, noun);
+    }
+    std::vector<Entry> listed;
+    for (const Entry& item : items(parent)) {
+        listed.push_back({text(item, "a list of names"), YAML::Node(), item.mark});
+    }
+    return index(listed, allowed, noun);
+}
+
+Entries YamlReader::index(const std::vector<Entry>& listed, const Words& allowed, const std::string& noun) {
+    Entries found;
+    for (const Entry& entry : listed) {
+        if (!contains(allowed, entry.key)) {
+            unknown(entry.mark, noun, entry.key, allowed);
+        } else if (!found.emplace(entry.key, entry).second) {
+            error(entry.mark, "'" + entry.key + "' is given twice");
+        }
+    }
+    return found;
+}
+
+template <typename Value>
+Value YamlReader::scalar(const Entry& entry, const std::string& expected) {
+    Value value{};
+    if (trim(entry.value.Scalar()).empty() || !YAML::convert<Value>::decode(entry.value, value)) {
+        error(entry.mark, "'" + entry.key + "' must be " + expected);
+    }
+    return value;
+}
+
+std::string YamlReader::text(const Entry& entry, const std::string& expected) {
+    return scalar<std::string>(entry, expected);
+}
+
+bool YamlReader::boolean(const Entry& entry) {
+    return scalar<bool>(entry, "true or false");
+}
+
+int YamlReader::integer(const Entry& entry) {
+    return scalar<int>(entry, "a whole number");
+}
+
+double YamlReader::amount(const Entry& entry) {
+    const auto value = scalar<double>(entry, "a number, such as 2.5");
+    if (!std::isfinite(value) || value < 0) {
+        error(entry.mark, "'" + entry.key + "' must be a number from 0 up");
+    }
+    return value;
+}
+
+double YamlReader::share(const Entry& entry) {
+    std::string written = entry.value.Scalar();
+    const double whole = written.ends_with('%') ? 100 : 1;
+    if (written.ends_with('%')) {
+        written.pop_back();
+    }
+    double value = 0;
+    if (!YAML::convert<double>::decode(YAML::Node(written), value) || !(value >= 0 && value <= whole)) {
+        error(entry.mark, "'" + entry.key + "' must be a share from 0% to 100%, written as 10% or 0.1");
+    }
+    return value / whole;
+}
+
+std::optional<std::size_t> YamlReader::one_of(const Entry& entry, std::span<const std::string_view> names,
+                                              const std::string& noun) {
+    const std::string name = text(entry, "one of " + join(names, ", "));
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (equals_ignoring_case(name, names[i])) {
+            return i;
+        }
+    }
+    if (!name.empty()) {
+        unknown(entry.mark, noun, name, names);
+    }
+    return std::nullopt;
+}
+
+void YamlReader::unknown(const YAML::Mark& mark, const std::string& noun, const std::string& word,
+                         std::span<const std::string_view> expected) {
+    const std::string shown = word.substr(0, longest_word);
+    error(mark, "unknown " + noun + " '" + shown + "'; did you mean '" +
+                    std::string(nearest(shown, expected)) + "'? Expected one of " + join(expected, ", "));
+}
+
+void YamlReader::error(const YAML::Mark& mark, const std::string& message) {
+    report_.errors.push_back(place(mark) + ": " + message);
+}
+
+void YamlReader::warn(const YAML::Mark& mark, const std::string& message) {
+    report_.warnings.push_back(place(mark) + ": " + message);
+}
+
+std::string YamlReader::place(const YAML::Mark& mark) const {
+    return file_ + ":" + std::to_string(std::max(mark.line, 0) + 1);
+}
+
+}  // namespace firn::proxy::policy

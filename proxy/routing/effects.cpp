@@ -1,0 +1,36 @@
+#include "proxy/routing/effects.hpp"
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::routing {
+
+Effects effects_of(std::string_view sql, const Outline& outline) {
+    // A search, not a parse: these may stand in a script or in EXECUTE IMMEDIATE's string.
+    const std::string upper = to_upper(sql);
+    const auto mentions = [&](std::string_view word) { return upper.find(word) != std::string::npos; };
+    const std::string words = join(outline.leading_words, " ");
+    const bool is_script = outline.kind == StatementKind::multiple || words.starts_with("EXECUTE");
+
+    Effects effects;
+    effects.needs_warehouse = outline.kind == StatementKind::query ||
+                              outline.kind == StatementKind::create_table_as ||
+                              outline.kind == StatementKind::insert || outline.kind == StatementKind::merge;
+    effects.reads_last_query_id = mentions("LAST_QUERY_ID");
+    // RESULT_SCAN(-1) is the last query's result too.
+    if (const std::size_t scan = upper.find("RESULT_SCAN"); scan != std::string::npos) {
+        const std::size_t argument = upper.find_first_not_of("( \t\r\n", upper.find('(', scan));
+        effects.reads_last_query_id |= argument == std::string::npos || upper[argument] != '\'';
+    }
+    effects.reads_current_warehouse = mentions("CURRENT_WAREHOUSE");
+    if (is_script) {
+        effects.chooses_warehouse = mentions("WAREHOUSE");
+        effects.begins_transaction = mentions("BEGIN") || mentions("TRANSACTION");
+    } else {
+        effects.chooses_warehouse = words.starts_with("USE WAREHOUSE");
+        effects.begins_transaction = words.starts_with("BEGIN") || words.starts_with("START");
+        effects.ends_transaction = words.starts_with("COMMIT") || words.starts_with("ROLLBACK");
+    }
+    return effects;
+}
+
+}  // namespace firn::proxy::routing

@@ -1,0 +1,22 @@
+// What a statement's text does to its session, as far as that bears on switching warehouses there.
+#pragma once
+
+#include <firn/outline.hpp>
+#include <string_view>
+
+namespace firn::proxy::routing {
+
+/// Each is true if in doubt, except `needs_warehouse` and `ends_transaction`.
+struct Effects {
+    /// One query, or a write that is built on one. Only these get hints.
+    bool needs_warehouse = false;
+    bool reads_last_query_id = false;
+    bool reads_current_warehouse = false;
+    bool chooses_warehouse = false;
+    bool begins_transaction = false;
+    bool ends_transaction = false;
+};
+
+Effects effects_of(std::string_view sql, const Outline& outline);
+
+}  // namespace firn::proxy::routing
