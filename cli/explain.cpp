@@ -65,6 +65,7 @@ void print(const Decision& decision) {
     print_row("why", decision.explanation + " [" + decision.reason + "]");
     print_row("outcome", with_code(std::string(to_string(decision.outcome)), decision.error_code));
     print_row("failed rewrite", with_code(decision.rewrite_query_id, decision.rewrite_error_code));
+    print_row("also known as", join(decision.other_ids, ", "));
     print_row("time",
               proxy::format_time(decision.started_at) + ", " + std::to_string(decision.elapsed_ms) + " ms");
     print_row("team", (decision.team.empty() ? "none" : decision.team) + ", mode " + decision.mode);
@@ -110,7 +111,8 @@ Command explain_command() {
         "explain",
         "Tell what firn did to a statement, and why",
         {
-            {"query_id", "Snowflake's query id", &flags->query_id, true},
+            {"query_id", "Snowflake's query id, or the request id of a statement that got no reply",
+             &flags->query_id, true},
             {"--state", "The folder that firn serve was given", &flags->state, true},
             {"--json", "Print the ledger's record as JSON", &flags->json},
         },

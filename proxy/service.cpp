@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <thread>
 
 #include <csignal>
 
@@ -17,6 +18,7 @@ namespace fs = std::filesystem;
 
 /// Drivers poll a running statement about every 45 s.
 constexpr std::chrono::minutes abandoned_after{15};
+constexpr std::chrono::seconds last_writes_within{10};
 
 /// Returns the signals that the main thread is to wait for. Threads started later inherit their blocking.
 sigset_t prepare_process() {
@@ -97,6 +99,7 @@ public:
         admin_.report_draining();
         log_->event(Level::info, "draining", json::Object());
         server_.drain(Clock::now() + settings_.drain_timeout);
+        gateway_.give_up_on_unanswered();
         log_->event(Level::info, "stopped", json::Object());
     }
 
@@ -176,6 +179,11 @@ void serve(const ServiceSettings& settings) {
         service.keep_house(signal == SIGHUP);
     }
     service.drain();
+    // The last writes to the log and the ledger must not hold the process for ever, as a stalled pipe would.
+    std::thread([] {
+        std::this_thread::sleep_for(last_writes_within);
+        std::_Exit(EXIT_FAILURE);
+    }).detach();
 }
 
 }  // namespace firn::proxy

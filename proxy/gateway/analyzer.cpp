@@ -28,6 +28,17 @@ std::shared_ptr<const std::vector<Note>> take_notes(Result& result) {
     return std::make_shared<const std::vector<Note>>(std::move(notes));
 }
 
+/// `firn:off` or `firn: off`, perhaps with a reason after it.
+bool opts_out(std::string_view comment) {
+    constexpr std::string_view prefix = "firn:";
+    comment = trim(comment);
+    if (!equals_ignoring_case(comment.substr(0, prefix.size()), prefix)) {
+        return false;
+    }
+    const std::string_view rest = trim(comment.substr(prefix.size()));
+    return equals_ignoring_case(rest.substr(0, rest.find_first_of(" \t\r\n,;:.")), "off");
+}
+
 }  // namespace
 
 std::size_t Analysis::bytes() const {
@@ -116,9 +127,7 @@ void Analyzer::run(Job& job) {
         analysis->calls_last_query_id = outline.calls_last_query_id;
         analysis->attribution = advisor::attribute(outline.comments, "", "");
         analysis->effects = routing::effects_of(analysis->original, outline);
-        analysis->opts_out = std::ranges::any_of(outline.comments, [](std::string_view text) {
-            return equals_ignoring_case(trim(text), "firn:off");
-        });
+        analysis->opts_out = std::ranges::any_of(outline.comments, opts_out);
 
         job.options.keep_reading_relations = outline.kind != StatementKind::query;
         job.options.deadline = Clock::now() + settings_.budget * overrun_factor;

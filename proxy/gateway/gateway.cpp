@@ -36,7 +36,19 @@ Task<net::Response> Gateway::handle(net::Request& request) {
 }
 
 void Gateway::give_up_on_abandoned(Deadline since) {
-    for (const Statement& statement : tracker_.take_abandoned(since)) {
+    give_up_on(tracker_.take_abandoned(since));
+}
+
+void Gateway::give_up_on_unanswered() {
+    std::vector<Statement> statements = tracker_.take_abandoned(Deadline::max());
+    // One with a query id can still be polled, through the next process.
+    std::erase_if(statements,
+                  [](const Statement& statement) { return !statement->lock()->decision.query_id.empty(); });
+    give_up_on(statements);
+}
+
+void Gateway::give_up_on(const std::vector<Statement>& statements) {
+    for (const Statement& statement : statements) {
         if (const bool pending = statement->lock()->decision.outcome == ledger::Outcome::pending; pending) {
             recorder_.finished(statement, {snowflake::Reply::State::unreadable}, Recorder::Via::poll);
         }

@@ -22,11 +22,15 @@ public:
     std::shared_ptr<const policy::PolicySet> policies() const { return planner_.policies(); }
     /// Logs, and stops following, the running statements that no client has polled since `since`.
     void give_up_on_abandoned(Deadline since);
+    /// Logs, before the process ends, the statements that got no reply at all.
+    void give_up_on_unanswered();
 
     std::size_t session_bytes() const { return sessions_.bytes(); }
     std::size_t statement_bytes() const { return tracker_.bytes(); }
 
 private:
+    void give_up_on(const std::vector<Statement>& statements);
+
     snowflake::Channel& channel_;
     Sessions sessions_;
     Planner planner_;

@@ -185,7 +185,7 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
     if (ledger_.is_paused()) {
         return reasons::paused;
     }
-    if (!certain) {
+    if (!certain || submission.caller.session.context_in_doubt) {
         return reasons::uncertain_policy;
     }
     if (plan.analysis->opts_out) {

@@ -1,5 +1,6 @@
 #include "proxy/gateway/recorder.hpp"
 
+#include "proxy/base/text.hpp"
 #include "proxy/gateway/statement_metrics.hpp"
 
 namespace firn::proxy::gateway {
@@ -24,9 +25,25 @@ Outcome outcome_of(const Reply& reply) {
     }
 }
 
+/// Until Snowflake answers, the context of a call to the SQL API is only the caller's claim.
+Decision as_vouched_for(Decision decision, snowflake::Api api) {
+    if (api == snowflake::Api::sql_api) {
+        decision.context = {};
+    }
+    return decision;
+}
+
+void add_other_id(Decision& decision, const std::string& id) {
+    constexpr std::size_t most_ids = 32;
+    if (!id.empty() && decision.other_ids.size() < most_ids && !contains(decision.other_ids, id)) {
+        decision.other_ids.push_back(id);
+    }
+}
+
 /// A retry that Snowflake ran afresh has a new query id, and so is a statement of its own.
 void adopt_query_id(Decision& decision, const Reply& reply) {
     if (!reply.query_id.empty() && reply.query_id != decision.query_id) {
+        add_other_id(decision, decision.query_id);
         decision.query_id = reply.query_id;
         decision.outcome = Outcome::pending;
     }
@@ -45,17 +62,17 @@ void Recorder::decided(const Statement& statement, Plan plan, const Submission& 
         return;
     }
     const auto progress = statement->lock();
-    Decision decision = progress->decision;
-    if (submission.caller.api == snowflake::Api::sql_api) {
-        decision.context = {};  // As yet only the caller's claim.
-    }
-    ledger_.save_decision(std::move(decision));
+    ledger_.save_decision(as_vouched_for(progress->decision, submission.caller.api));
 }
 
 void Recorder::falling_back(const Statement& statement, const Reply& failure) {
     const auto progress = statement->lock();
     Decision& decision = progress->decision;
     if (decision.action == Action::fell_back) {
+        // An earlier attempt at the fallback got no answer, and the client may have cancelled since.
+        if (progress->aborted && decision.query_id.empty()) {
+            give_reason(decision, reasons::cancelled);
+        }
         return;
     }
     decision.action = Action::fell_back;
@@ -117,9 +134,25 @@ void Recorder::unanswered(const Statement& statement, int status, const Reply& r
         const auto progress = statement->lock();
         fields.string("request_id", progress->decision.request_id);
         fields.string("client_address", progress->decision.client_address);
+        fields.string("kind", progress->decision.kind).string("action", to_string(progress->decision.action));
     }
     log_.event(Level::info, "attempt_unanswered",
                fields.integer("status", status).string("code", reply.code));
+}
+
+void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
+    unanswered(statement, 0, {});
+    std::string key;
+    {
+        const auto progress = statement->lock();
+        progress->last_heard_of = Clock::now();
+        add_other_id(progress->decision, progress->decision.request_id);
+        ledger_.save_decision(as_vouched_for(progress->decision, api));
+        key = progress->decision.key;
+    }
+    if (api == snowflake::Api::driver) {
+        tracker_.follow(key, statement, std::nullopt);  // If no retry finishes it, it is logged as abandoned.
+    }
 }
 
 void Recorder::quarantine(const Decision& decision) {

@@ -22,6 +22,8 @@ public:
     void finished(const Statement& statement, const snowflake::Reply& reply, Via via);
     /// The attempt ended without a word on the statement.
     void unanswered(const Statement& statement, int status, const snowflake::Reply& reply);
+    /// No reply came, so the statement may or may not have run.
+    void reply_lost(const Statement& statement, snowflake::Api api);
     void quarantine(const ledger::Decision& decision);
 
 private:

@@ -106,6 +106,9 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
     if (after.context != before.context) {
         open->session.context = after.context;
     }
+    if (after.context_in_doubt != before.context_in_doubt) {
+        open->session.context_in_doubt = after.context_in_doubt;
+    }
     if (after.parameters != before.parameters) {
         open->session.parameters = after.parameters;
     }

@@ -43,6 +43,11 @@ Answer cancelled() {
     return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
 }
 
+/// For a retry that there is no room to read. Its own text must not follow its rewrite under one request id.
+Answer try_again() {
+    return {net::make_response(503, "text/plain; charset=utf-8", "firn: too many large requests at once\n")};
+}
+
 /// Returns the query id that the request names afterwards.
 std::string point_at_fallback(net::Request& http, const snowflake::Route& route, const Decision& decision) {
     if (!decision.was_resent() || route.query_id != decision.rewrite_query_id || decision.query_id.empty()) {
@@ -84,7 +89,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         Answer answer = co_await send(submission, statement);
         co_return conclude(statement, std::move(answer), &http);
     } catch (const net::Error&) {
-        recorder_.unanswered(statement, 0, {});
+        recorder_.reply_lost(statement, api);
         throw;
     }
 }
@@ -98,17 +103,23 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
     const Decision decision = statement->copy().decision;
     const std::string polled = point_at_fallback(http, route, decision);
     Caller caller = co_await identify(http, route.api);
-    if (decision.outcome == ledger::Outcome::succeeded || caller.session.id != decision.session) {
+    if (decision.outcome == ledger::Outcome::succeeded) {
         co_return co_await channel_.relay(http);
     }
-    if (decision.outcome != ledger::Outcome::pending) {
-        caller.shared.reset();  // An old result reports an old context.
+    // Another session, or the SQL API with a refreshed token, may poll too.
+    const bool is_submitter = caller.session.id == decision.session;
+    if (decision.outcome != ledger::Outcome::pending || !is_submitter) {
+        caller.shared.reset();  // The result reports an old context, or another session's.
     }
+    caller.context_at_submission = decision.context;
     Answer answer = co_await ask(caller, http);
+    if (!is_submitter && answer.reply.query_id != polled) {
+        co_return std::move(answer.http);  // Snowflake did not show this caller the statement.
+    }
 
     const bool is_rewrite = decision.action == Action::rewritten || polled == decision.rewrite_query_id;
     if (answer.reply.state == State::did_not_compile && is_rewrite) {
-        if (followed->original && in_same_context(caller, decision)) {
+        if (followed->original && is_submitter && in_same_context(caller, decision)) {
             net::Request original = snowflake::copy_of(*followed->original);
             // The token may have been renewed since.
             original.headers.set("Authorization", http.headers.get("Authorization"));
@@ -195,6 +206,7 @@ Task<> Statements::read(Submission& submission) {
         // Before it is sent: the session's next statement may not wait for this one's reply.
         Session after = before;
         after.parameters.before_statement(submission.request.sql);
+        after.context_in_doubt |= submission.request.may_change_context_unseen();
         sessions_.update(caller.shared, before, after);
     };
     co_await channel_.read_request(submission.http, read_body);
@@ -207,6 +219,9 @@ Task<std::optional<net::Response>> Statements::compile_first(Submission& submiss
     Answer answer = co_await compile(submission, plan.analysis->result.sql);
     if (answer.reply.session_refused) {
         co_return std::move(answer.http);
+    }
+    if (!answer.reply.query_id.empty()) {
+        decision.other_ids.push_back(answer.reply.query_id);
     }
     if (answer.reply.state == State::did_not_compile) {
         decision.action = Action::fell_back;
@@ -246,6 +261,9 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     const snowflake::StatementRequest& request = submission.request;
     if (was_cancelled_unsent(statement)) {
         co_return cancelled();
+    }
+    if (!request.readable && statement->lock()->decision.action == Action::rewritten) {
+        co_return try_again();
     }
     const std::shared_ptr<const Analysis> rewrite = co_await rewrite_to_send(submission, statement);
     if (!rewrite) {
@@ -304,7 +322,8 @@ Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statem
 
 /// Sends a statement or a poll, and learns from the reply what has changed in the session.
 Task<Answer> Statements::ask(const Caller& caller, net::Request& http, std::string_view sql) {
-    const Session before = caller.shared ? caller.shared->copy().session : Session();
+    Session before = caller.shared ? caller.shared->copy().session : Session();
+    before.context = caller.context_at_submission.value_or(before.context);
     Session after = before;
     Answer answer = co_await channel_.ask(http, caller.api, after);
     if (answer.reply.state == State::succeeded) {

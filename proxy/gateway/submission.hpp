@@ -14,6 +14,8 @@ struct Caller {
     SharedSession shared;  ///< Null for the SQL API, which has no sessions.
     /// As this call sees it, with the parameters that it sets for itself.
     snowflake::Session session;
+    /// For a poll: the context in which its statement began. A reply that repeats it says nothing new.
+    std::optional<snowflake::Context> context_at_submission;
     /// Another process was serving the session not long ago, and may have seen this request.
     bool lately_inherited = false;
 };

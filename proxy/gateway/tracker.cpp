@@ -36,18 +36,20 @@ Task<Statement> Tracker::open(const Submission& submission) {
         co_await by_request(submission.caller, request.request_id);
     }
     const std::size_t text_hash = std::hash<std::string>()(request.sql);
-    const auto fresh = std::make_shared<Guarded<Progress>>();
-    {
-        const auto progress = fresh->lock();
-        progress->decision.key = key;
-        progress->text_hash = text_hash;
-    }
-    Statement found = by_request_.find_or_put(key, fresh, progress_bytes);
-    if (const bool same = is_same_statement(*found->lock(), request.sql, text_hash); same) {
+    const auto fresh = [&](const std::string& decision_key) {
+        Progress progress;
+        progress.decision.key = decision_key;
+        progress.text_hash = request.readable ? std::optional(text_hash) : std::nullopt;
+        return std::make_shared<Guarded<Progress>>(std::move(progress));
+    };
+    Statement found = by_request_.find_or_put(key, fresh(key), progress_bytes);
+    if (const bool same = !request.readable || is_same_statement(*found->lock(), request.sql, text_hash);
+        same) {
         co_return found;
     }
-    by_request_.put(key, fresh, progress_bytes);
-    co_return fresh;
+    // The first statement keeps its record. The ledger's key for this one must not depend on its literals.
+    co_return by_request_.find_or_put(key + std::to_string(text_hash), fresh(digest(random_uuid())),
+                                      progress_bytes);
 }
 
 bool Tracker::decide(const Statement& statement, Plan plan) {

@@ -29,6 +29,7 @@ void session_fields(auto& visit, auto& session) {
     visit("snowflake_id", session.snowflake_id);
     visit("identified", session.identified);
     context_fields(visit, session.context);
+    visit("context_in_doubt", session.context_in_doubt);
     visit("quoted_identifiers_ignore_case", session.parameters.quoted_identifiers_ignore_case);
     visit("search_path", session.parameters.search_path);
     visit("transaction_abort_on_error", session.parameters.transaction_abort_on_error);
@@ -110,6 +111,7 @@ void stored_fields(auto& visit, auto& decision) {
     visit("shape_after", decision.shape_after);
     visit("async", decision.async);
     visit("compiled_first", decision.compiled_first);
+    visit("other_ids", decision.other_ids);
     visit("notes", decision.notes);
 }
 

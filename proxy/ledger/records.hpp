@@ -91,6 +91,9 @@ struct Decision {
     bool compiled_first = false;   ///< Then only one text is ever sent, under the client's request id.
     std::string rewrite_query_id;  ///< Of a rewrite that did not compile.
     std::string rewrite_error_code;
+    /// Further ids by which `firn explain` finds it: compile checks, earlier runs, a request that got no
+    /// reply.
+    std::vector<std::string> other_ids;
     Outcome outcome = Outcome::pending;
     std::string error_code;
 

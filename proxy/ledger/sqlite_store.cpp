@@ -24,6 +24,9 @@ constexpr std::array migrations = {
     CREATE INDEX decisions_by_rewrite ON decisions (rewrite_query_id) WHERE rewrite_query_id IS NOT NULL;
     CREATE INDEX decisions_by_time ON decisions (started_at);
 
+    CREATE TABLE other_ids (id TEXT PRIMARY KEY, decision_key TEXT NOT NULL, started_at INTEGER NOT NULL);
+    CREATE INDEX other_ids_by_time ON other_ids (started_at);
+
     CREATE TABLE quarantine (
         rewrite_key TEXT PRIMARY KEY, team TEXT NOT NULL, shape TEXT NOT NULL, error_code TEXT NOT NULL,
         since INTEGER NOT NULL);
@@ -90,6 +93,7 @@ public:
             const std::int64_t since = retention.keep_since;
             database_.run("DELETE FROM sessions WHERE saved_at < ?", {since});
             database_.run("DELETE FROM tokens WHERE saved_at < ?", {since});
+            database_.run("DELETE FROM other_ids WHERE started_at < ?", {since});
             database_.run("DELETE FROM quarantine WHERE since < ?", {since});
             database_.run("DELETE FROM size_histories WHERE saved_at < ?", {since});
             database_.run("DELETE FROM totals WHERE day < ? / 86400000", {since});
@@ -116,8 +120,10 @@ public:
     }
 
     std::optional<Decision> decision_by_query_id(const std::string& query_id) override {
-        return decision_from_json(record(
-            "SELECT record FROM decisions WHERE query_id = ?1 OR rewrite_query_id = ?1 LIMIT 1", query_id));
+        return decision_from_json(
+            record("SELECT record FROM decisions WHERE query_id = ?1 OR rewrite_query_id = ?1 "
+                   "OR key = (SELECT decision_key FROM other_ids WHERE id = ?1) ORDER BY +started_at LIMIT 1",
+                   query_id));
     }
 
     std::vector<Quarantined> quarantined(std::size_t limit) override {
@@ -192,6 +198,9 @@ private:
             "excluded.record",
             {decision.key, decision.query_id, decision.rewrite_query_id, decision.started_at,
              to_json(decision)});
+        for (const std::string& id : decision.other_ids) {
+            database_.run("REPLACE INTO other_ids VALUES (?, ?, ?)", {id, decision.key, decision.started_at});
+        }
     }
 
     void add_totals(const Batch::TotalsKey& key, const Totals& totals) {

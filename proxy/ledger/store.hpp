@@ -52,7 +52,7 @@ public:
 
     virtual std::optional<snowflake::Session> session_by_token(const std::string& token_hash) = 0;
     virtual std::optional<Decision> decision_by_key(const std::string& key) = 0;
-    /// Also finds it by the query id of a rewrite that did not compile.
+    /// Also finds it by the query id of a rewrite that did not compile, and by its other ids.
     virtual std::optional<Decision> decision_by_query_id(const std::string& query_id) = 0;
     /// The newest first.
     virtual std::vector<Quarantined> quarantined(std::size_t limit) = 0;

@@ -48,9 +48,12 @@ void Headers::remove(std::string_view name) {
 }
 
 Task<> Body::buffer(std::size_t limit) {
-    if (length > limit) {
-        co_return;
+    if (length <= limit) {
+        co_await read_past(limit);
     }
+}
+
+Task<> Body::read_past(std::size_t limit) {
     try {
         while (rest && bytes.size() <= limit) {
             const std::string piece = co_await rest->read();

@@ -55,6 +55,8 @@ struct Body {
     /// So can a reply that breaks off: it then breaks off at the same byte for the client. An error status
     /// in its place would make drivers repeat a statement that they would not have repeated.
     Task<> buffer(std::size_t limit);
+    /// The same, even if the declared length shows that it will not be whole by then.
+    Task<> read_past(std::size_t limit);
 };
 
 struct Request {

@@ -144,8 +144,9 @@ Task<> Server::serve(Listener::Accepted accepted) {
         connection.emplace(Stream(Socket(accepted.descriptor)));
         bool open = co_await admit(connection->stream(), client);
         const std::string client_text = client.text();
-        while (open) {
-            open = co_await connection->await_request(Clock::now() + settings_.idle_timeout);
+        // Only a client that has made a request may sit idle for long.
+        for (Duration patience = settings_.request_timeout; open; patience = settings_.idle_timeout) {
+            open = co_await connection->await_request(Clock::now() + patience);
             if (open) {
                 open = co_await serve_request(*connection, client_text);
             }

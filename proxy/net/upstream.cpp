@@ -167,7 +167,24 @@ Task<std::unique_ptr<HttpStream>> Upstream::connect(const Origin& origin) {
 Task<Response> Upstream::exchange(std::unique_ptr<HttpStream> connection, const Origin& origin,
                                   Request& request) {
     const Duration patience = request.timeout.value_or(settings_.reply_timeout);
-    co_await connection->write_request(request, origin.host_header(), patience);
+    std::optional<Error> cut_off;
+    try {
+        co_await connection->write_request(request, origin.host_header(), patience);
+    } catch (const Error& error) {
+        if (error.kind != Error::Kind::broken) {
+            throw;
+        }
+        cut_off = error;
+    }
+    if (cut_off) {
+        // A server may refuse a large request, as with 413, and close before it has read it all.
+        Response refusal = co_await connection->read_response(true, Clock::now() + std::chrono::seconds(1));
+        if (refusal.status < 400) {
+            throw *cut_off;
+        }
+        co_return make_response(refusal.status, "text/plain; charset=utf-8",
+                                "firn: upstream refused the request before reading it\n");
+    }
     Response response = co_await connection->read_response(request.method == "HEAD", Clock::now() + patience);
     Pool& pool = pools_[Loop::current().index()];
     if (connection->has_read_whole_message()) {

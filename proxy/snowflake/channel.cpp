@@ -103,10 +103,14 @@ Task<> Channel::read_request(net::Request& request, const Reader& reader) {
     const auto may_hold = [&](std::size_t bytes) {
         return body.leases.emplace_back(held_requests_.take(bytes)) != nullptr;
     };
-    co_await body.buffer(small_text);
-    const std::uint64_t size = body.length.value_or(max_request_bytes);
-    if (!body.is_whole() && size <= max_request_bytes && may_hold(size)) {
-        co_await body.buffer(max_request_bytes);
+    // Memory is leased as bytes arrive, so that a client cannot take it by declaring a length.
+    std::size_t limit = small_text;
+    while (body.length <= max_request_bytes) {
+        co_await body.read_past(limit);
+        if (body.is_whole() || body.bytes.size() <= limit || limit >= max_request_bytes || !may_hold(limit)) {
+            break;
+        }
+        limit *= 2;
     }
     const Reader read_if_room = [&](std::string text) {
         constexpr std::size_t copies = 3;  // The text, the statement in it, and the rewritten request.

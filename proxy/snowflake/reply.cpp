@@ -49,6 +49,7 @@ void read_context(json::Value data, Session& session) {
             session.context.*field = name_from(value);
         }
     }
+    session.context_in_doubt = false;
     session.parameters.set_all(data["parameters"]);
 }
 

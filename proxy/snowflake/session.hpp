@@ -64,6 +64,8 @@ struct Session {
     /// false.
     bool identified = false;
     Context context;
+    /// A USE may have run without a reply that says so. The next reply that gives the context settles it.
+    bool context_in_doubt = false;
     Parameters parameters;
     Placement placement;
 

@@ -51,6 +51,21 @@ void StatementRequest::read_body(std::string text, Session& session) {
     session.context.schema = name_from(document["schema"]);
 }
 
+bool StatementRequest::may_change_context_unseen() const {
+    if (!async && !allows_several_statements) {
+        return false;
+    }
+    // A search, not a parse: the USE may sit in a script or in EXECUTE IMMEDIATE's string.
+    const std::string upper = " " + to_upper(sql);
+    const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    for (std::size_t at = upper.find("USE"); at != std::string::npos; at = upper.find("USE", at + 1)) {
+        if (!is_in_word(upper[at - 1]) && !is_in_word(upper[at + 3])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 std::vector<json::Edit> StatementRequest::edits_to_send(std::string_view new_sql) const {
     // describedJobId names a compilation of the client's text, which Snowflake might reuse.
     return {{sql_key(api), json::quote(new_sql)}, {"describedJobId", std::nullopt}};

@@ -16,6 +16,10 @@ struct StatementRequest {
     /// Also applies to `session` what the body sets for this statement alone.
     void read_body(std::string text, Session& session);
 
+    /// Whether it may run a USE of which no reply will tell: an async one, or one before a statement that
+    /// fails.
+    bool may_change_context_unseen() const;
+
     /// What to change in `body` to send `new_sql` in place of `sql`.
     std::vector<json::Edit> edits_to_send(std::string_view new_sql) const;
     /// What to change in `body` to have `new_sql` compiled and not run. Only drivers can ask for that.
