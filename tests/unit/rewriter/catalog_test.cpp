@@ -6,6 +6,10 @@ namespace firn {
 namespace {
 
 const std::string header = "TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE\n";
+const std::string reordered_header =
+    "\"Column Name\"\tData Type\tTable Name\tTable Schema\tTable Catalog\tX\n";
+const std::string header_with_deleted =
+    "TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DELETED\r";
 
 TEST(Catalog, ReadsTheSameFromEveryWayOfSavingIt) {
     const std::uint64_t clean =
@@ -13,13 +17,10 @@ TEST(Catalog, ReadsTheSameFromEveryWayOfSavingIt) {
     const std::string variants[] = {
         "\xEF\xBB\xBF" + header + "D,S,T,A,NUMBER\r\nD,S,T,\"b, c\",TEXT",
         "table_catalog;table_schema;table_name;column_name;data_type\nD;S;T;A;NUMBER\nD;S;T;b, c;TEXT\n",
-        "\"Column Name\"\tData Type\tTable Name\tTable Schema\tTable Catalog\tX\nb, "
-        "c\tTEXT\tT\tS\tD\t1\nA\tNUMBER\tT\tS\tD\t\n",
+        reordered_header + "b, c\tTEXT\tT\tS\tD\t1\nA\tNUMBER\tT\tS\tD\t\n",
         "Columns of D, December\n\n" + header + "\nD,S,T,A,NUMBER\n,,,,\n" + header +
             "D,S,T,\"b, c\",TEXT\n\n",
-        "TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DELETED\rD,S,T,A,NUMBER,NULL\rD,S,T,\"b,"
-        " c\",TEXT,\r"
-        "D,S,T,OLD,TEXT,2026-01-01\r",
+        header_with_deleted + "D,S,T,A,NUMBER,NULL\rD,S,T,\"b, c\",TEXT,\rD,S,T,OLD,TEXT,2026-01-01\r",
     };
     for (const std::string& text : variants) {
         EXPECT_EQ(Catalog::from_csv(text)->version(), clean) << text;
