@@ -45,8 +45,10 @@ void replace_file(const fs::path& path, std::string_view text) {
 std::shared_ptr<const Catalog> load_catalog(const fs::path& path) {
     try {
         auto catalog = Catalog::from_csv(read_file(path));
-if (catalog->table_count() == 0) { throw CatalogError("it has a header but no rows"); }
-return catalog;
+        if (catalog->table_count() == 0) {
+            throw CatalogError("it has a header but no rows");
+        }
+        return catalog;
     } catch (const CatalogError& error) {
         throw CatalogError(path.string() + ": " + error.what());
     }

@@ -76,12 +76,18 @@ private:
         if (may_use_alias || !key.traits.is_stable() || key.tokens.empty()) {
             return false;
         }
-        // An expression's span may lack its first or last words, so make sure that this is the whole key.
-        const Range text = tokens_.with_brackets(key.tokens);
+        // An expression's span may lack its first and last words, such as CAST or END. The item shows how
+        // many.
+        const TokenIndex first = key.tokens.first - (item.expr->tokens.first - item.value.first);
+        if (first > key.tokens.first || first + item.value.size() > block_.tokens.end) {
+            return false;
+        }
+        const Range text{first, first + item.value.size()};
         const bool is_whole = tokens_[text.first - 1].is_any({"BY", ","}) &&
                               (text.end == block_.tokens.end ||
                                tokens_[text.end].is_any({",", ")", "HAVING", "QUALIFY", "ORDER"}));
-        return is_whole && tokens_.same(text, item.value);
+        return is_whole && key.tokens.size() == item.expr->tokens.size() && key.kind == item.expr->kind &&
+               tokens_.same(text, item.value);
     }
 
     static bool is_aggregate(const Item& item) { return !item.is_star && item.expr->traits.aggregate; }

@@ -73,7 +73,7 @@ private:
 
     Type of_call(const Expr& call) {
         if (calls_any(call, {"COUNT", "ROW_NUMBER", "RANK", "DENSE_RANK", "YEAR", "QUARTER", "MONTH", "DAY",
-                             "DATEDIFF", "HASH", "LENGTH", "TO_NUMBER"})) {
+                             "DATEDIFF", "DATE_PART", "EXTRACT", "HASH", "LENGTH", "TO_NUMBER"})) {
             return {TypeFamily::number};
         }
         if (calls_any(call, {"DATE", "TO_DATE", "TRY_TO_DATE", "CURRENT_DATE", "LAST_DAY"})) {

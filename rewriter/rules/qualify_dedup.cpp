@@ -25,6 +25,8 @@ constexpr Reason several_readers{"several_readers",
 constexpr Reason optional_side{"optional_side", "the ranked query is on the optional side of an outer join"};
 constexpr Reason limited_rows{"limited_rows",
                               "LIMIT, TOP or SAMPLE picks rows between the ranking and the test"};
+constexpr Reason groups_by_all{
+    "groups_by_all", "the ranked SELECT has GROUP BY ALL, beside which firn's tests cannot run QUALIFY"};
 constexpr Reason unstable_window{
     "unstable_window",
     "the window holds a subquery or something unstable, so it might rank differently in QUALIFY"};
@@ -65,8 +67,10 @@ bool compares_with_numbers(const Expr& term, const Expr& column, const Tokens& t
     }
     return std::ranges::all_of(term.args, [&](const Expr* side) {
         const Token& first = tokens[side->token];
-        return side == &column ||
-               (side->kind == ExprKind::literal && (first.kind == TokenKind::number || first.is("(")));
+        const bool is_number =
+            side->kind == ExprKind::literal && (first.kind == TokenKind::number || first.is("("));
+        // Unlike ?, a named bind may move.
+        return side == &column || is_number || (side->kind == ExprKind::parameter && first.is(":"));
     });
 }
 
@@ -134,6 +138,9 @@ const Reason* why_not_move(const Move& move, const Statement& statement) {
     if (ranked.has_top || ranked.query->has_limit || source.has_modifier) {
         return &limited_rows;
     }
+    if (ranked.groups_by_all) {
+        return &groups_by_all;
+    }
     if (!has_stable_keys(*move.rank)) {
         return &unstable_window;
     }
@@ -141,26 +148,38 @@ const Reason* why_not_move(const Move& move, const Statement& statement) {
                                                          : why_not_repeat(*move.rank, statement.tokens);
 }
 
-/// At most one for each reader; the next pass takes the next.
+std::optional<Move> find_move(Pass& pass, const Block& reader, const Expr& term) {
+    std::optional<Move> found;
+    for_each_reference(term, [&](const Reference& reference) {
+        const Item* rank = rank_behind(reference, reader, pass.statement.columns);
+        if (rank == nullptr) {
+            return;
+        }
+        const Move move{&reader, &term, &reference, rank};
+        if (const Reason* reason = why_not_move(move, pass.statement)) {
+            pass.declined(reference.expr->tokens.first, *reason);
+        } else {
+            found = move;
+        }
+    });
+    return found;
+}
+
+/// Neighbouring terms share an AND, and one block takes one test at a time. The next pass takes the rest.
 std::vector<Move> find_moves(Pass& pass) {
     std::vector<Move> moves;
+    std::unordered_set<const Block*> ranked;
     for (const Block& reader : pass.statement.tree.blocks) {
         if (std::ranges::none_of(reader.sources, &Source::query)) {
             continue;
         }
+        bool previous_moves = false;
         for_each_term(reader.where.condition, [&](const Expr& term) {
-            for_each_reference(term, [&](const Reference& reference) {
-                const Item* rank = rank_behind(reference, reader, pass.statement.columns);
-                if (rank == nullptr || (!moves.empty() && moves.back().reader == &reader)) {
-                    return;
-                }
-                const Move move{&reader, &term, &reference, rank};
-                if (const Reason* reason = why_not_move(move, pass.statement)) {
-                    pass.declined(reference.expr->tokens.first, *reason);
-                } else {
-                    moves.push_back(move);
-                }
-            });
+            const std::optional<Move> move = previous_moves ? std::nullopt : find_move(pass, reader, term);
+            previous_moves = move && ranked.insert(move->rank->block).second;
+            if (previous_moves) {
+                moves.push_back(*move);
+            }
         });
     }
     return moves;
@@ -266,7 +285,10 @@ bool can_merge(const Move& move, const Usage& usage, const Columns& columns) {
     }
     const bool inner_sorts = !inner.order_by.empty() || inner.orders_by_all;
     const bool outer_sorts = !outer.order_by.empty() || outer.orders_by_all || outer.has_limit;
-    if ((inner_sorts && outer_sorts) || (!inner.ctes.empty() && !outer.ctes.empty())) {
+    // Brackets alone, as in `(SELECT ...) ORDER BY 1`, do not keep two WITH or ORDER BY clauses apart.
+    const bool is_only_branch = outer.role == QueryRole::branch && outer.parent->branches.size() == 1;
+    if ((inner_sorts && outer_sorts) || (!inner.ctes.empty() && !outer.ctes.empty()) ||
+        (is_only_branch && inner.tokens != ranked.tokens)) {
         return false;
     }
     return repeats_columns(reader, ranked, usage) && order_carries_over(reader, ranked, columns);
@@ -277,7 +299,10 @@ void merge(Pass& pass, const Move& move) {
     const Query& inner = *move.rank->block->query;
     // A branch of a set operation needs brackets around its own WITH or ORDER BY.
     const bool has_own_clauses = inner.tokens != inner.block->tokens;
-    const TokenIndex brackets = has_own_clauses && reader.query->role == QueryRole::branch ? 1 : 0;
+    const Token& before = pass.tokens[reader.query->tokens.first - 1];
+    const bool is_bracketed = before.is("(") && before.partner == reader.query->tokens.end;
+    const TokenIndex brackets =
+        has_own_clauses && reader.query->role == QueryRole::branch && !is_bracketed ? 1 : 0;
     pass.edits.erase_with_space_after({reader.tokens.first, inner.tokens.first - brackets});
     pass.edits.erase_with_space_before({inner.tokens.end + brackets, reader.tokens.end});
     pass.applied(reader.tokens.first, merged_blocks);

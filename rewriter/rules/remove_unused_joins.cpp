@@ -23,12 +23,13 @@ using namespace sql;
 constexpr Reason removed_join{"removed_join",
                               "dropped the LEFT JOIN: nothing reads it, and it matches at most one row"};
 constexpr Reason not_plain{"not_plain", "the join is LATERAL, or a NATURAL join shares the FROM clause"};
-constexpr Reason no_key{"no_key",
-                        "nothing reads the join, but no GROUP BY, DISTINCT or ROW_NUMBER() = 1 shows that it "
-                        "matches at most one row"};
+constexpr Reason no_key{
+    "no_key",
+    "nothing reads the join, but firn cannot prove from GROUP BY, DISTINCT or ROW_NUMBER() = 1 that it "
+    "matches at most one row; a key named by an alias proves nothing"};
 constexpr Reason inexact_key{"inexact_key",
-                             "nothing reads the join, but the catalog does not show its key to have one type "
-                             "and collation on both sides"};
+                             "nothing reads the join, but firn cannot tell, from casts or a catalog, that "
+                             "its key has one type and collation on both sides"};
 
 /// The columns of the right side that the join equates to the left side.
 struct Equated {
@@ -43,6 +44,13 @@ bool is_independent(const Expr& value, const Source& right) {
         independent &= !reference.may_read(right) && !reference.may_be_alias();
     });
     return independent;
+}
+
+bool is_equality(const Expr& term) {
+    if (term.kind == ExprKind::comparison) {
+        return term.comparison == Comparison::equal || term.comparison == Comparison::null_safe_equal;
+    }
+    return term.calls("EQUAL_NULL") && term.args.size() == 2;
 }
 
 Equated equated_columns(const Statement& statement, const Join& join, const Source& right) {
@@ -60,8 +68,7 @@ Equated equated_columns(const Statement& statement, const Join& join, const Sour
         return equated;
     }
     for_each_term(join.condition, [&](const Expr& term) {
-        if (term.kind != ExprKind::comparison ||
-            (term.comparison != Comparison::equal && term.comparison != Comparison::null_safe_equal)) {
+        if (!is_equality(term)) {
             return;
         }
         for (const int side : {0, 1}) {
@@ -156,14 +163,17 @@ private:
         if (join.left.end - join.left.first != 1) {
             return;
         }
+        TokenIndex open = block.sources[join.left.first]->tokens.first - 1;
         TokenIndex end = join.tokens.end;
-        for (const Join* next = &join + 1; removed_.contains(next) && next->tokens.first == end; ++next) {
-            end = next->tokens.end;
-        }
-        for (TokenIndex open = block.sources[join.left.first]->tokens.first - 1;
-             tokens[open].is("(") && tokens[open].partner == end; --open, ++end) {
-            pass_.edits.replace(Range::of(open), {});
-            pass_.edits.replace(Range::of(end), {});
+        for (const Join* next = &join + 1; tokens[open].is("(");) {
+            if (tokens[open].partner == end) {
+                pass_.edits.replace(Range::of(open--), {});
+                pass_.edits.replace(Range::of(end++), {});
+            } else if (removed_.contains(next) && next->tokens.first == end) {
+                end = next++->tokens.end;
+            } else {
+                return;
+            }
         }
     }
 

@@ -7,6 +7,7 @@
 // other row, so their partitions stay as they were.
 #include <algorithm>
 
+#include "rewriter/binder/name_index.hpp"
 #include "rewriter/rules/rule.hpp"
 #include "rewriter/sql/functions.hpp"
 
@@ -179,20 +180,19 @@ private:
 
     /// A whole argument, sort key or item that is a plain column is legal in the window, even under GROUP BY.
     const Expr* find_salt(const Expr& call) const {
-        std::vector<const Expr*> choices(call.window->order_by.begin(), call.window->order_by.end());
-        choices.insert(choices.end(), call.args.begin(), call.args.end());
-        for (const Item& item : block_.items) {
-            choices.push_back(item.expr);
-        }
-        choices.insert(choices.end(), block_.group_by.begin(), block_.group_by.end());
-        if (!is_grouped()) {
-            for (const Reference* reference : item_.references) {
-                choices.push_back(reference->expr);
+        const auto fits = [&](const Expr* choice) { return is_salt(choice, call); };
+        for (const Exprs choices : {call.window->order_by, call.args, block_.group_by}) {
+            if (const auto found = std::ranges::find_if(choices, fits); found != choices.end()) {
+                return *found;
             }
         }
-        const auto found =
-            std::ranges::find_if(choices, [&](const Expr* choice) { return is_salt(choice, call); });
-        return found != choices.end() ? *found : nullptr;
+        pass_.statement.columns.spend(block_.items.size() / 16);
+        if (const auto item = std::ranges::find_if(block_.items, fits, &Item::expr);
+            item != block_.items.end()) {
+            return item->expr;
+        }
+        const auto reference = std::ranges::find_if(item_.references, fits, &Reference::expr);
+        return reference != item_.references.end() && !is_grouped() ? (*reference)->expr : nullptr;
     }
 
     bool is_grouped() const {
@@ -214,11 +214,10 @@ private:
         const auto has_name = [&](const Expr* key) {
             return key->reference != nullptr && key->reference->name == name;
         };
-        const auto redefines = [&](const Item& item) {
-            return item.defines_alias && may_match(item.alias, name);
-        };
+        const auto redefines = [&](const auto& entry) { return block_.items[entry.second].defines_alias; };
         return std::ranges::none_of(call.window->partition_by, has_name) &&
-               (choice->reference->qualifier != nullptr || std::ranges::none_of(block_.items, redefines));
+               (choice->reference->qualifier != nullptr ||
+                std::ranges::none_of(entries_named(block_.items_by_name, name), redefines));
     }
 
     Pass& pass_;

@@ -206,8 +206,13 @@ private:
         token.symbol = is_member ? Symbol() : token.name->symbol;
     }
 
-    void number() { const std::size_t begin = at_;
-if (peek() == '0' && (peek(1) | 0x20) == 'x') { skip_while(continues_word); add(TokenKind::number, begin); return; }
+    void number() {
+        const std::size_t begin = at_;
+        if (peek() == '0' && (peek(1) | 0x20) == 'x') {
+            skip_while(continues_word);
+            add(TokenKind::number, begin);
+            return;
+        }
         skip_while(is_digit);
         if (peek() == '.') {
             ++at_;

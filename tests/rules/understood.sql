@@ -26,3 +26,4 @@ select a from t group by grouping sets ((a), (a, b), ()), cube (a, b) order by a
 select a from t having count(*) > 1 group by a
 with recursive r (n) as (select 1 union all select n + 1 from r) (select * from r) minus (select 2) order by 1 // done
 insert all when a > 1 then into x else into y select a from t
+select dateadd(day, -1, select max(d) from u), a is not false from t where a > select max(d) from u

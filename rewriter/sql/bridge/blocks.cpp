@@ -23,7 +23,9 @@ void Lowering::block(Query& query) {
     if (accept("FROM")) {
         write(" FROM");
         join_chain();
-        while (accept(",") && !at_list_end()) { write(","); join_chain();
+        while (accept(",") && !at_list_end()) {
+            write(",");
+            join_chain();
         }
     }
     opaque_clauses();
@@ -42,14 +44,14 @@ void Lowering::block(Query& query) {
         write(")");
     }
     opaque_clauses();
-// Clauses out of their usual order.
-while (at("GROUP", "BY") || at("HAVING")) {
-const TokenIndex first = at_++;
-skip_until([&] { return at_clause_end() && !at("QUALIFY"); });
-mark_opaque({first, at_});
-}
+    // Clauses out of their usual order.
+    while (at("GROUP", "BY") || at("HAVING")) {
+        const TokenIndex first = at_++;
+        skip_until([&] { return at_clause_end() && !at("QUALIFY"); });
+        mark_opaque({first, at_});
+    }
 
-block.tokens.end = at_;
+    block.tokens.end = at_;
     block_ = enclosing;
 }
 
@@ -74,7 +76,9 @@ bool Lowering::at_clause_end() const {
 }
 
 /// The select list and FROM may end in a comma.
-bool Lowering::at_list_end() const { return at_ == end_ || peek().closes() || at_clause_end(); }
+bool Lowering::at_list_end() const {
+    return at_ == end_ || peek().closes() || at_clause_end();
+}
 
 void Lowering::select_list() {
     Block& block = *block_;

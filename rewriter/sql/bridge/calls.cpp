@@ -26,8 +26,9 @@ void Lowering::cast() {
     expression();
     expect("AS");
     write(")::");
-    type_name(); pass(at("COLLATE") && peek(1).kind == TokenKind::string, 2);
-pass(peek(2).is(")") && peek(1).name != nullptr && peek(1).name->text == "FIELDS", 2);
+    type_name();
+    pass(at("COLLATE") && peek(1).kind == TokenKind::string, 2);
+    pass(peek(2).is(")") && peek(1).name != nullptr && peek(1).name->text == "FIELDS", 2);
     expect(")");
 }
 
@@ -58,8 +59,8 @@ void Lowering::argument(TokenIndex function, int position) {
     // GETNEXTVAL takes a sequence's name, which looks like a column's.
     if ((at("*") && !peek(1).is("*")) || function_name == "GETNEXTVAL") {
         skip_until([&] { return at(","); });
-        if (is_built_in && function_name == "COUNT" && at_ == first + 1) {
-            write(" $0");  // The one star that reads no column.
+        if (is_built_in && function_name == "COUNT" && first == function + 2 && at_ == first + 1) {
+            write(" $0");  // Only plain COUNT(*) reads no column.
         } else {
             opaque_value(first);
         }

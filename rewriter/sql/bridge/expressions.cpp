@@ -9,6 +9,14 @@
 namespace firn::sql {
 namespace {
 
+// Operators that PostgreSQL lacks, or that must not pass for a plain comparison, are written as these.
+// All are read back as ExprKind::other, of which rules know only the operands.
+constexpr std::string_view other_comparison = "<@>";
+constexpr std::string_view other_suffix = "@@";
+constexpr std::string_view pattern_match = "~~";
+constexpr std::string_view no_pattern_match = "!~~";
+constexpr std::string_view second_comparison = "IS DISTINCT FROM";  // It binds more loosely than the first.
+
 bool is_word(const Token& token, std::initializer_list<std::string_view> words) {
     return token.kind == TokenKind::word && std::ranges::find(words, token.name->text) != words.end();
 }
@@ -50,12 +58,13 @@ bool Lowering::binary_operator(int& comparisons) {
         comparisons = 0;
     } else if (pass(symbol.between("=", ">=") && peek(1).is_any({"ANY", "ALL", "SOME"}) && peek(2).is("("),
                     2)) {
-        lowered = "<@>";  // No comparison with one value, so it must not look like one.
-    } else if (pass(peek().is_any({"<", ">", "!"}) && peek(1).is("="), 2)) { lowered = "<@>";
-} else if (pass(symbol.between("=", ">="))) {
-        // PostgreSQL refuses `a = b = c`. A looser operator gives the same grouping.
+        lowered = other_comparison;
+    } else if (pass(peek().is_any({"<", ">", "!"}) && peek(1).is("="), 2)) {
+        lowered = other_comparison;
+    } else if (pass(symbol.between("=", ">="))) {
+        // PostgreSQL refuses `a = b = c`.
         require(++comparisons <= 2);
-        lowered = comparisons == 1 ? lowered : "IS DISTINCT FROM";
+        lowered = comparisons == 1 ? lowered : second_comparison;
     } else if (accept("NOT", "BETWEEN")) {
         lowered = "NOT BETWEEN";
     } else if (pass(at("IS", "DISTINCT") && peek(2).is("FROM"), 3)) {
@@ -64,10 +73,10 @@ bool Lowering::binary_operator(int& comparisons) {
         lowered = "IS NOT DISTINCT FROM";
     } else if (const TokenIndex negated = at("NOT") ? 1 : 0;
                pass(peek(negated).is_any({"LIKE", "ILIKE", "RLIKE", "REGEXP"}), negated + 1)) {
-        lowered = negated == 1 ? "!~~" : "~~";
+        lowered = negated == 1 ? no_pattern_match : pattern_match;
         pass(peek().is_any({"ANY", "ALL"}) && peek(1).is("("));
     } else if (pass(peek().is_any({"ESCAPE", "COLLATE"}) && peek(1).kind == TokenKind::string)) {
-        lowered = "@@";
+        lowered = other_suffix;
     } else if (!pass(symbol.between("*", "||") || at("BETWEEN"))) {
         return false;
     }
@@ -78,14 +87,17 @@ bool Lowering::binary_operator(int& comparisons) {
 
 /// Passes a test that is complete in itself: IS NULL or IN (...).
 bool Lowering::predicate() {
-if (accept("::")) {
-// A cast of the test before it.
-write(" @@ $0::"); type_name(); return true; }
+    if (accept("::")) {
+        // A cast of the test before it.
+        write(" " + std::string(other_suffix) + " $0::");
+        type_name();
+        return true;
+    }
     if (accept("IS")) {
         write(accept("NOT") ? " IS NOT" : " IS");
         require(peek().is_any({"NULL", "TRUE", "FALSE"}));
-        write(at("NULL") ? " NULL" : " TRUE");
-        ++at_;
+        write(" ");
+        write(tokens_[at_++].symbol.spelling());
         return true;
     }
     const TokenIndex negated = at("NOT") ? 1 : 0;
@@ -228,6 +240,9 @@ void Lowering::primary() {
         cast();
     } else if (pass(at("GROUPING", "SETS"), 2)) {
         call(first + 1);
+    } else if (at("SELECT")) {
+        skip_until([] { return false; });  // A last argument or operand, without brackets of its own.
+        opaque_value(first);
     } else if (pass(peek().kind == TokenKind::position)) {
         opaque_value(first);
     } else if (pass(at("IDENTIFIER", "(") || at("TABLE", "("))) {
@@ -317,7 +332,8 @@ void Lowering::collection() {
 
 void Lowering::column_or_call() {
     const TokenIndex first = at_;
-    const bool is_operator_as_function = peek().is_any({"LIKE", "ILIKE", "RLIKE", "REGEXP"}) && peek(1).is("(");
+    const bool is_operator_as_function =
+        peek().is_any({"LIKE", "ILIKE", "RLIKE", "REGEXP"}) && peek(1).is("(");
     require(at_name() || is_operator_as_function);
     ++at_;
     while (accept_any({".", "!"})) {

@@ -44,7 +44,7 @@ private:
     void opaque_clauses();
     void expression_or_opaque();
     bool at_clause_end() const;
-bool at_list_end() const;
+    bool at_list_end() const;
     bool at_soft_clause() const;
 
     // sources.cpp
@@ -58,6 +58,7 @@ bool at_list_end() const;
     void source_suffixes(Source& source);
     bool source_modifier(Source& source);
     bool source_alias(Source& source);
+    Range column_list();
 
     // expressions.cpp
     void expression();

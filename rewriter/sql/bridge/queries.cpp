@@ -75,7 +75,7 @@ void Lowering::with_clause(Query& query) {
         cte.name_token = expect_name();
         cte.name = tokens_[cte.name_token].name;
         if (at("(") && !tokens_.starts_query(at_ + 1)) {
-            cte.column_list = skip_brackets();
+            cte.column_list = column_list();
         }
         accept("AS");
         write(query.ctes.empty() ? "" : ",");

@@ -189,8 +189,10 @@ void Lowering::table_function(Source& source) {
     const TokenIndex first = at_;
     const auto after_call = [&] { return at_ > first && tokens_[at_ - 1].is(")") && !at("OVER"); };
     if (peek().name != nullptr && peek().name->text == "SEMANTIC_VIEW") {
-++at_; skip_brackets(); opaque_value(first);
-} else if (!attempt([&] { primary(); }, after_call)) {
+        ++at_;
+        skip_brackets();
+        opaque_value(first);
+    } else if (!attempt([&] { primary(); }, after_call)) {
         opaque_value(first);
     }
     write(")");
@@ -262,6 +264,16 @@ bool Lowering::source_modifier(Source& source) {
     return false;
 }
 
+Range Lowering::column_list() {
+    const TokenIndex first = at_;
+    expect("(");
+    do {
+        expect_name();
+    } while (accept(","));
+    expect(")");
+    return {first, at_};
+}
+
 bool Lowering::source_alias(Source& source) {
     if (!accept("AS") && (!at_name() || is_join_word(peek().symbol) || at_soft_clause())) {
         return false;
@@ -270,7 +282,7 @@ bool Lowering::source_alias(Source& source) {
     source.name = tokens_[source.name_token].name;
     source.has_alias = true;
     if (at("(")) {
-        source.column_list = skip_brackets();
+        source.column_list = column_list();
     }
     return true;
 }

@@ -65,6 +65,14 @@ TEST(Limits, LongChainsOfCtesTakeFewPasses) {
     }
 }
 
+TEST(Limits, ManyRankTestsInOneWhereTakeFewPasses) {
+    const std::string sources = repeat(100, "(select a, rank() over (order by b) as r from t) t#", ", ");
+    const Result result =
+        rewrite("select t0.a from " + sources + " where " + repeat(100, "t#.r = 1", " and "));
+    EXPECT_THAT(result.sql, testing::EndsWith("qualify rank() over (order by b) = 1) t99"));
+    EXPECT_THAT(result.sql, Not(HasSubstr("where")));
+}
+
 TEST(Limits, InliningCannotBlowTheTextUp) {
     const std::string wide = "with w as (select " + repeat(200, "c#", ", ") + " from t) ";
     const std::string text = wide + repeat(60, "select * from w where c0 = #", " union all ");
