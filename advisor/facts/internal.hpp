@@ -7,8 +7,9 @@
 #include "rewriter/sql/tokens.hpp"
 
 namespace firn::sql {
+struct Block;
 struct Statement;
-}
+}  // namespace firn::sql
 
 namespace firn::advisor {
 
@@ -34,6 +35,9 @@ void read_command(const sql::Tokens& tokens, const Options& session, Facts& fact
 
 /// From the parse: the tables and columns that a query reads.
 std::vector<Read> find_reads(const sql::Statement& statement, const Options& session);
+
+/// From the parse: how one SELECT picks its rows.
+void add_row_choice(const sql::Tokens& tokens, const sql::Block& block, QueryFacts& facts);
 
 /// From the parse: what a query does with them.
 QueryFacts describe_query(const sql::Statement& statement, const Options& session);

@@ -9,7 +9,11 @@ struct Lineage {
     const sql::Source* table = nullptr;  ///< Null if the value is computed on the way.
     sql::Name column = nullptr;
     bool may_be_unmatched = false;  ///< An outer join on the way may fill it with NULL.
+    bool is_shared = false;         ///< A CTE on the way has other readers.
 };
+
+/// Whether it reads no column and holds no subquery.
+bool is_constant(const sql::Expr& expr);
 
 /// Where several tables may own the name, it follows the first.
 Lineage trace(const sql::Statement& statement, const sql::Reference& reference);

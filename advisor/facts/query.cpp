@@ -1,5 +1,5 @@
-// What a query does: its outputs, its costly CTEs and windows, and how it picks its rows.
-#include <charconv>
+// What a query does: its outputs, and its costly CTEs and windows.
+#include <algorithm>
 
 #include "advisor/facts/internal.hpp"
 #include "advisor/facts/lineage.hpp"
@@ -41,38 +41,12 @@ bool only_passes_rows(const Query& query) {
            std::ranges::all_of(block->items, [](auto& item) { return item.is_star || is_light(*item.expr); });
 }
 
-/// Such as `s.loaded_at > w.last_loaded_at`: a bound that another table keeps.
-bool is_watermark(const Expr& term) {
-    if (term.kind != ExprKind::comparison || term.comparison < Comparison::less || term.args.size() != 2) {
-        return false;
-    }
-    const Reference* left = term.args[0]->reference;
-    const Reference* right = term.args[1]->reference;
-    return left != nullptr && right != nullptr && left->only_source() != right->only_source();
-}
-
-Millis length_of(std::string_view unit) {
-    const std::string name = upper(unit);
-    if (name.starts_with("MIN")) {
-        return minute;
-    }
-    return name.starts_with('H') ? hour : name.starts_with('D') ? day : name.starts_with('W') ? 7 * day : 0;
-}
-
-std::string_view unquoted(const Tokens& tokens, TokenIndex i) {
-    const std::string_view text = tokens.text_of(Range::of(std::min(i, tokens.size() - 1)));
-    return tokens[i].kind == TokenKind::string ? text.substr(1, text.size() - 2) : text;
-}
-
-/// The length of `DATEADD(day, -7, ...)`, `- INTERVAL '7 days'` or `- 7`, whose minus sign is at `minus`.
-Millis offset_at(const Tokens& tokens, TokenIndex minus) {
-    if (const auto count = tokens.integer(minus + 1)) {
-        return *count * (tokens[minus - 1].is(",") ? length_of(unquoted(tokens, minus - 2)) : day);
-    }
-    const std::string_view interval = tokens[minus + 1].is("INTERVAL") ? unquoted(tokens, minus + 2) : "";
-    int count = 0;
-    const char* unit = std::from_chars(interval.begin(), interval.end(), count).ptr;
-    return count * length_of(trimmed({unit, interval.end()}));
+/// The column under a cast or a constant default, neither of which spreads its NULLs.
+const Reference* underlying_column(const Expr& key) {
+    const bool has_default = (key.calls("COALESCE") || key.calls("NVL") || key.calls("IFNULL")) &&
+                             key.args.size() == 2 && is_constant(*key.args.back());
+    const bool is_cast = key.kind == ExprKind::cast && !key.args.empty();
+    return has_default || is_cast ? underlying_column(*key.args.front()) : key.reference;
 }
 
 class QueryDescriber {
@@ -95,7 +69,7 @@ public:
         add_shared_ctes();
         for (const Block& block : statement_.tree.blocks) {
             add_windows(block);
-            add_row_choice(block);
+            add_row_choice(statement_.tokens, block, facts_);
         }
         for (const Token& token : statement_.tokens.list) {
             facts_.has_guard |= token.is_any({"EXCEPT", "MINUS", "CHANGES"});
@@ -140,10 +114,26 @@ private:
         }
     }
 
+    bool has_few_rows(const Source& source) const {
+        if (source.kind == SourceKind::function) {
+            return source.call == nullptr || source.call->calls("GENERATOR");
+        }
+        return source.query != nullptr && summaries_[source.query->id].is_reduced;
+    }
+
     bool reads_few_rows(const Block& block) const {
-        return std::ranges::all_of(block.sources, [&](const Source* source) {
-            return source->query != nullptr && summaries_[source->query->id].is_reduced;
-        });
+        return std::ranges::all_of(block.sources,
+                                   [&](const Source* source) { return has_few_rows(*source); });
+    }
+
+    /// It orders groups that were made earlier, to which the joins only add labels.
+    bool orders_groups(const Block& block, const Window& window) const {
+        const auto is_of_first_source = [&](const Expr* key) {
+            return key->reference != nullptr && key->reference->only_source() == block.sources.front();
+        };
+        return window.partition_by.empty() && !window.order_by.empty() &&
+               has_few_rows(*block.sources.front()) &&
+               std::ranges::all_of(window.order_by, is_of_first_source);
     }
 
     bool computes(const Item& item) const {
@@ -195,7 +185,7 @@ private:
             return;
         }
         const auto consider = [&](const Expr& part) {
-            if (part.window != nullptr && part.function != nullptr) {
+            if (part.window != nullptr && part.function != nullptr && !orders_groups(block, *part.window)) {
                 add_window(part);
             }
         };
@@ -215,8 +205,8 @@ private:
             if (key->kind == ExprKind::literal) {
                 continue;
             }
-            const Lineage lineage =
-                key->reference != nullptr ? trace(statement_, *key->reference) : Lineage();
+            const Reference* column = underlying_column(*key);
+            const Lineage lineage = column != nullptr ? trace(statement_, *column) : Lineage();
             if (!lineage.may_be_unmatched) {
                 return;  // This key spreads the rows.
             }
@@ -224,39 +214,6 @@ private:
             window.key_table = lineage.table != nullptr ? table_name(lineage.table->path, session_) : "";
         }
         facts_.skewed_windows.push_back(std::move(window));
-    }
-
-    void add_row_choice(const Block& block) {
-        const Tokens& tokens = statement_.tokens;
-        for (const Item& item : block.items) {
-            facts_.selects_current_date |= is_word(tokens[item.value.first], {"CURRENT_DATE"});
-        }
-        facts_.has_filter |= block.where.condition != nullptr;
-        for_each_term(block.where.condition, [&](const Expr& term) {
-            for_each_part(term, [&](const Expr& part) {
-                facts_.has_guard |= part.kind == ExprKind::parameter || part.query != nullptr;
-            });
-        });
-        for_each_term(block.where.condition,
-                      [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
-        for (const Join& join : block.joins) {
-            for_each_term(join.condition, [&](const Expr& term) { facts_.has_guard |= is_watermark(term); });
-        }
-        std::vector<Millis> offsets;
-        bool reads_clock = false;
-        bool is_bounded = false;
-        for (TokenIndex i = block.where.tokens.first; i < block.where.tokens.end; ++i) {
-            reads_clock |= is_word(tokens[i], {"CURRENT_DATE", "CURRENT_TIMESTAMP", "SYSDATE", "GETDATE",
-                                               "LOCALTIMESTAMP", "SYSTIMESTAMP"});
-            is_bounded |= tokens[i].is_any({"=", "<", "<="});
-            if (tokens[i].is("-")) {
-                offsets.push_back(offset_at(tokens, i));
-            }
-        }
-        facts_.filters_by_clock |= reads_clock;
-        if (reads_clock && !is_bounded && offsets.size() == 1) {
-            facts_.looks_back = offsets.front();
-        }
     }
 
     const sql::Statement& statement_;

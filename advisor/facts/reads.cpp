@@ -45,12 +45,6 @@ bool is_left_joined(const Source& source) {
     });
 }
 
-bool is_constant(const Expr& expr) {
-    bool has_column = false;
-    for_each_reference(expr, [&](const Reference& column) { has_column |= !column.expr->may_be_keyword; });
-    return !has_column && !expr.traits.subquery;
-}
-
 class ReadFinder {
 public:
     ReadFinder(const sql::Statement& statement, const Options& session)
@@ -63,6 +57,11 @@ public:
         for (const Block& block : statement_.tree.blocks) {
             add_columns(block);
             for_each_term(block.where.condition, [&](const Expr& term) { add_filter(term); });
+            for (const Join& join : block.joins) {
+                if (join.kind == JoinKind::inner) {
+                    for_each_term(join.condition, [&](const Expr& term) { add_filter(term); });
+                }
+            }
         }
         for (Read& read : reads_) {
             for (std::vector<std::string>* names : {&read.columns, &read.possible_columns}) {
@@ -204,7 +203,8 @@ private:
         const bool by_date = cuts_to_date(*tested);
         const Reference* column = (by_date ? tested->args.back() : tested)->reference;
         const Lineage lineage = column != nullptr ? trace(statement_, *column) : Lineage();
-        if (Read* read = read_of(lineage.table)) {
+        // A CTE is scanned for all its readers, so the filter of one prunes nothing.
+        if (Read* read = lineage.is_shared ? nullptr : read_of(lineage.table)) {
             const bool is_range =
                 is_comparison ? term.comparison >= Comparison::less : term.kind == ExprKind::between;
             read->filters.push_back({sql_name(lineage.column->text), is_range, by_date});
@@ -226,6 +226,12 @@ private:
 
 }  // namespace
 
+bool is_constant(const Expr& expr) {
+    bool has_column = false;
+    for_each_reference(expr, [&](const Reference& column) { has_column |= !column.expr->may_be_keyword; });
+    return !has_column && !expr.traits.subquery;
+}
+
 Lineage trace(const sql::Statement& statement, const Reference& reference) {
     constexpr int most_steps = 200;
     Lineage lineage{.column = reference.name};
@@ -236,6 +242,7 @@ Lineage trace(const sql::Statement& statement, const Reference& reference) {
     for (int step = 0; place && step < most_steps; ++step) {
         if (const Source* source = place->source) {
             lineage.may_be_unmatched |= source->is_optional && !drops_unmatched(*source);
+            lineage.is_shared |= source->cte != nullptr && source->cte->readers.size() > 1;
             if (source->kind == SourceKind::table) {
                 lineage.table = source;
                 break;

@@ -16,7 +16,9 @@ using namespace sql;
 void notice_idioms(const Tokens& tokens, Facts& facts) {
     int sines = 0;
     int cosines = 0;
+    int roots = 0;
     int inverses = 0;
+    int arc_tangents = 0;
     for (TokenIndex i = 0; i < tokens.size(); ++i) {
         const Token& token = tokens[i];
         facts.is_dbt_test |= is_word(token, {"DBT_INTERNAL_TEST", "SHOULD_WARN"});
@@ -24,12 +26,20 @@ void notice_idioms(const Tokens& tokens, Facts& facts) {
         if (tokens[i + 1].is("(")) {
             sines += is_word(token, {"SIN"}) ? 1 : 0;
             cosines += is_word(token, {"COS"}) ? 1 : 0;
-            inverses += is_word(token, {"ASIN", "ACOS", "ATAN2", "ATAN"}) ? 1 : 0;
+            inverses += is_word(token, {"ASIN", "ACOS"}) ? 1 : 0;
+            arc_tangents += is_word(token, {"ATAN2", "ATAN"}) ? 1 : 0;
+            roots += is_word(token, {"SQRT"}) ? 1 : 0;
             facts.counts_distinct |= is_word(token, {"COUNT"}) && tokens[i + 2].is("DISTINCT");
         }
     }
-    // The haversine formula and the spherical law of cosines both have at least these.
-    facts.has_great_circle_formula = inverses >= 1 && sines >= 2 && cosines >= 2;
+    // Every form of the distance has at least these. An arc tangent with no root is a bearing.
+    facts.has_great_circle_formula =
+        (inverses >= 1 || (arc_tangents >= 1 && roots >= 1)) && cosines >= 2 && sines + cosines >= 4;
+}
+
+bool is_date(std::string_view literal) {
+    return literal.size() == std::string_view("'2026-03-01'").size() && literal[5] == '-' &&
+           literal[8] == '-';
 }
 
 /// A personal database is called USER$ and its user's name.
@@ -97,13 +107,31 @@ std::span<const std::string_view> Statement::comments() const {
     return lexed_->tokens.comments;
 }
 
+bool Statement::asks_for_no_rows() const {
+    const Tokens& tokens = lexed_->tokens;
+    if (tokens.error || !tokens[0].is_any({"SELECT", "WITH"})) {
+        return false;
+    }
+    const TokenIndex last = tokens.size() - (tokens[tokens.size() - 1].is(";") ? 2 : 1);
+    if (tokens[last - 1].is("LIMIT")) {
+        return tokens.integer(last) == 0;
+    }
+    const bool is_false = tokens[last - 1].is("WHERE") && tokens[last].is("FALSE");
+    const bool is_unequal = tokens[last - 3].is("WHERE") && tokens[last - 1].is("=") &&
+                            tokens.integer(last - 2) && tokens.integer(last) &&
+                            tokens.integer(last - 2) != tokens.integer(last);
+    // The other branches of a set operation do not depend on this WHERE.
+    const auto joins_branches = [](const Token& token) { return token.is_any({"UNION", "EXCEPT", "MINUS"}); };
+    return (is_false || is_unequal) && std::ranges::none_of(tokens.list, joins_branches);
+}
+
 std::uint64_t Statement::filter_values() const {
     const Tokens& tokens = lexed_->tokens;
     std::uint64_t values = 0;
     bool is_filtering = false;
     for (TokenIndex i = 0; i < tokens.size(); ++i) {
-        is_filtering |= tokens[i].is("WHERE");
-        if (is_filtering && tokens[i].is_literal()) {
+        is_filtering |= tokens[i].is_any({"WHERE", "ON"});
+        if (tokens[i].is_literal() && (is_filtering || is_date(tokens.text_of(Range::of(i))))) {
             values = hash(tokens.text_of(Range::of(i)), values);
         }
     }
@@ -119,6 +147,9 @@ Facts Statement::facts(std::string_view database, std::string_view schema) const
     facts.is_unparsed = tokens.error.has_value();
     if (!tokens.error) {
         add_parsed_facts(tokens, session, facts);
+    }
+    if (asks_for_no_rows()) {
+        facts.reads.clear();
     }
     // Other commands may name users, or hold secrets as bare words.
     const bool is_about_data = facts.verb != Verb::other && facts.verb != Verb::load;

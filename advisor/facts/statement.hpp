@@ -16,7 +16,9 @@ public:
     /// The rewriter's shape, as the proxy logs it.
     std::string shape() const;
     std::span<const std::string_view> comments() const;
-    /// A hash of the literals from the first WHERE on, which tells whether a job's filter moves.
+    /// A query with LIMIT 0 or WHERE FALSE, as tools send to learn a table's columns. Its shape hides this.
+    bool asks_for_no_rows() const;
+    /// A hash of its dates and of all literals from the first condition on: whether a job's filter moves.
     std::uint64_t filter_values() const;
     Facts facts(std::string_view database, std::string_view schema) const;
 

@@ -53,7 +53,7 @@ bool is_one_sequence(const Workload& workload, const Handover& handover) {
 }
 
 Finding describe(const Job& job, const Handovers& handovers, double gap) {
-    const std::string& first = handovers.input->table->name;
+    const std::string& first = handovers.input.table->name;
     const auto overlaps = std::ranges::count_if(handovers.list, [](auto& one) { return one.gap() < 0; });
     const std::string task = with_suffix(job.target->name, "_TASK");
     Finding finding{

@@ -57,6 +57,14 @@ struct TableScans {
     std::map<std::string, ColumnScans> by_column;
 };
 
+/// The export does not show how many values a column has, but these names give away a handful.
+bool seems_a_flag(const Filter& filter) {
+    const std::string& name = filter.column;
+    return !filter.is_range &&
+           (name.starts_with("IS_") || name.starts_with("HAS_") || name.ends_with("_FLAG") ||
+            name.ends_with("STATUS") || name.ends_with("DELETED") || name == "ACTIVE");
+}
+
 void add_scans(const Job& job, const Input& input, TableScans& scans) {
     // A filter that keeps millions of rows was never going to prune much.
     const Runs all = where(job.runs, [](const Run& run) {
@@ -65,7 +73,9 @@ void add_scans(const Job& job, const Input& input, TableScans& scans) {
     const Runs poor = where(all, is_poorly_pruned);
     std::map<std::string, Filter> filters;
     for (const Filter& filter : input.read->filters) {
-        filters.emplace(filter.column, filter);
+        if (!seems_a_flag(filter)) {
+            filters.emplace(filter.column, filter);
+        }
     }
     scans.poor += filters.empty() ? 0 : poor.size();
     for (const auto& [name, filter] : filters) {

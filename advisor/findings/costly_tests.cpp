@@ -8,6 +8,7 @@ constexpr double least_execution = 10 * second;
 constexpr double least_bytes = 5 * gigabyte;
 constexpr double least_scans_per_day = 3;
 constexpr double least_time_per_day = minute;
+constexpr double least_time_for_batch = 2 * minute;
 
 /// A test of a relationship reads two tables, and belongs to the first.
 std::vector<const Job*> tests_of(const Table& table) {
@@ -32,12 +33,24 @@ std::size_t count_repeats(const Table& table, const std::vector<const Job*>& tes
     return repeats;
 }
 
+/// The runs that are costly alone, and those of each batch in which many quick ones add up.
+Runs costly_scans(const Runs& runs) {
+    Runs scans;
+    for (const Runs& batch : bursts(runs, 5 * minute)) {
+        const bool adds_up = total(batch, &Run::execution) >= least_time_for_batch;
+        const Runs costly = where(batch, [&](const Run& run) {
+            return run.execution >= least_execution || run.bytes_scanned >= least_bytes ||
+                   (adds_up && run.bytes_scanned >= gigabyte);
+        });
+        scans.insert(scans.end(), costly.begin(), costly.end());
+    }
+    return scans;
+}
+
 void detect(const Workload& workload, Findings& findings) {
     for (const Table& table : workload.tables) {
         const std::vector<const Job*> tests = tests_of(table);
-        const Runs scans = where(runs_of(tests), [](const Run& run) {
-            return run.execution >= least_execution || run.bytes_scanned >= least_bytes;
-        });
+        const Runs scans = costly_scans(runs_of(tests));
         const auto days = static_cast<double>(days_with(scans));
         const auto count = static_cast<double>(scans.size());
         if (count < 2 * least_scans_per_day || count < least_scans_per_day * days ||

@@ -54,8 +54,10 @@ void detect(const Workload& workload, Findings& findings) {
 }  // namespace
 
 Detector empty_runs() {
-    return {
-        "empty_runs", Effort::medium, {needs::text, {Column::rows_updated, Column::rows_produced}}, detect};
+    return {"empty_runs",
+            Effort::medium,
+            {needs::text, needs::rows, {Column::rows_updated, Column::rows_produced}},
+            detect};
 }
 
 }  // namespace firn::advisor

@@ -13,10 +13,17 @@ struct Handover {
     Millis gap() const { return run->start - upstream->end; }
 };
 
+/// A table that a job reads, directly or through views that the history defines.
+struct Dependency {
+    const Table* table = nullptr;
+    bool is_only_left_joined = false;
+    bool is_read_only_to_join = false;
+};
+
 /// For the input that is usually written last before the job runs. Inputs that are written far more often
 /// than the job runs are feeds, which nothing waits for.
 struct Handovers {
-    const Input* input = nullptr;
+    Dependency input;
     std::vector<Handover> list;
 };
 

@@ -15,6 +15,16 @@ bool copies_a_table(const Job& job) {
     return !source.is_view && !source.is_temporary && !source.is_stream;
 }
 
+/// A view of a staging table would be empty most of the time.
+bool is_emptied_after(const Table& source, const Runs& copies) {
+    const Runs emptyings = with_verb(source.writes, Verb::truncate);
+    const Runs followed = where(copies, [&](const Run& copy) {
+        const Run* emptying = last_before(emptyings, copy.end + 5 * minute);
+        return emptying != nullptr && emptying->start > copy.start;
+    });
+    return is_habit(followed, copies);
+}
+
 void detect(const Workload& workload, Findings& findings) {
     for (const Table& table : workload.tables) {
         if (table.rebuilds.empty() || table.is_temporary || !table.cluster_by.empty()) {
@@ -24,7 +34,8 @@ void detect(const Workload& workload, Findings& findings) {
         const Runs copies = where(table.rebuilds, [](const Run& run) { return copies_a_table(*run.job); });
         const bool is_changed_after =
             !with_verb(table.writes, Verb::update).empty() || !with_verb(table.writes, Verb::merge).empty();
-        if (!copies_a_table(job) || copies.size() < least_builds || !is_large(copies) || is_changed_after) {
+        if (!copies_a_table(job) || copies.size() < least_builds || !is_large(copies) || is_changed_after ||
+            is_emptied_after(*job.inputs.front().table, copies)) {
             continue;
         }
         const std::string& source = job.inputs.front().table->name;
@@ -37,7 +48,8 @@ void detect(const Workload& workload, Findings& findings) {
             .advice = "Make it a view. In dbt, set materialized='view'.",
             .trade_off =
                 "Readers see the source as it is now, not as of the last build. They pay for the casts, "
-                "and a filter on a cast column may prune less well.",
+                "and a filter on a cast column may prune less well. If the copy is a backup, use CLONE "
+                "instead.",
             .sql = fill("CREATE VIEW {} AS\n{};\n-- Grant on the view what the table has. Then:\n"
                         "ALTER TABLE {} RENAME TO {};\nALTER VIEW {} RENAME TO {};",
                         {view, job.facts.masked_query, table.name, with_suffix(table.name, "_RETIRED"), view,

@@ -1,4 +1,6 @@
 // The same INSERT ... SELECT on a schedule, with nothing to keep out the rows that it added last time.
+#include <algorithm>
+
 #include "advisor/findings/finding.hpp"
 
 namespace firn::advisor {
@@ -25,23 +27,34 @@ bool is_cleared_between(const Table& table, const Runs& runs, bool updates_count
     return share_preceded(runs, clearings) >= 0.5;
 }
 
-/// A stream, or a staging table that holds only what is new.
-bool yields_only_new_rows(const Table& source, const Job& job) {
-    const std::string name = upper(last_part(source.name));
-    const bool seems_a_stream = name.ends_with("_STREAM") || name.starts_with("STREAM_") ||
-                                name.ends_with("_STRM") || name.starts_with("STRM_");
-    const Job* builder = source.rebuilds.empty() ? nullptr : source.rebuilds.back()->job;
-    const bool is_a_slice = builder != nullptr && builder->facts.query && builder->facts.query->has_filter;
-    return source.is_stream || seems_a_stream || source.is_temporary || is_a_slice ||
-           is_cleared_between(source, job.runs, job.facts.query->has_filter);
-}
-
 bool filter_moves(const Runs& runs) {
     std::size_t changes = 0;
     for (std::size_t i = 1; i < runs.size(); ++i) {
         changes += runs[i]->filter_values != runs[i - 1]->filter_values ? 1 : 0;
     }
-    return changes * 2 >= runs.size() - 1;
+    return changes > 0 && changes * 2 >= runs.size() - 1;
+}
+
+/// Whether the table or view is defined by a query that picks other rows each time.
+bool is_moving_slice(const Table& source) {
+    const Runs builds = source.is_view ? with_verb(source.writes, Verb::create_view) : source.rebuilds;
+    if (builds.empty()) {
+        return false;
+    }
+    const Job& builder = *builds.back()->job;
+    const auto& query = builder.facts.query;
+    const auto is_stream = [](const Input& input) { return input.table->is_stream; };
+    return query && (query->filters_by_clock || query->has_guard || filter_moves(builder.runs) ||
+                     std::ranges::any_of(builder.inputs, is_stream));
+}
+
+/// A stream, or a staging table that holds only what is new.
+bool yields_only_new_rows(const Table& source, const Job& job) {
+    const std::string name = upper(last_part(source.name));
+    const bool seems_a_stream = name.ends_with("_STREAM") || name.starts_with("STREAM_") ||
+                                name.ends_with("_STRM") || name.starts_with("STRM_");
+    return source.is_stream || seems_a_stream || source.is_temporary || is_moving_slice(source) ||
+           is_cleared_between(source, job.runs, job.facts.query->has_filter);
 }
 
 bool keeps_old_rows_out(const Job& job, Millis period) {

@@ -14,9 +14,12 @@ std::vector<Runs> row_by_row_refills(const Table& table) {
         if (verb == Verb::truncate || verb == Verb::create_empty_table) {
             refills.emplace_back();
             previous = run;
-        } else if (verb == Verb::insert_values && previous != nullptr &&
-                   run->start - previous->end <= longest_pause) {
-            refills.back().push_back(run);
+        } else if (previous != nullptr && run->start - previous->end <= longest_pause &&
+                   run->job->inputs.empty() && verb != Verb::load) {
+            // Replication goes on applying changes while it refills.
+            if (verb == Verb::insert_values) {
+                refills.back().push_back(run);
+            }
             previous = run;
         } else {
             previous = nullptr;

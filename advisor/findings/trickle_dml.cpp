@@ -12,6 +12,7 @@ constexpr double most_bytes_scanned = gigabyte;
 constexpr std::size_t least_statements = 100;
 constexpr double least_per_cycle = 5;
 constexpr double least_per_day = 200;
+constexpr double least_per_day_if_unscheduled = 100;
 constexpr Millis pause_between_cycles = minute;
 constexpr Millis batch_interval = 15 * minute;
 
@@ -50,7 +51,9 @@ void detect(const Workload& workload, Findings& findings) {
         const auto count = static_cast<double>(writes.size());
         const double per_cycle = count / bursts(writes, pause_between_cycles).size();
         const double per_day = count / days_with(writes);
-        if (per_cycle < least_per_cycle && per_day < least_per_day) {
+        // One write on each tick of a slow schedule is already one a cycle.
+        const double least = schedule_of(writes) ? least_per_day : least_per_day_if_unscheduled;
+        if (per_cycle < least_per_cycle && per_day < least) {
             continue;
         }
         const Runs all = with_commits(workload, writes);

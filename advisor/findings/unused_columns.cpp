@@ -21,9 +21,10 @@ struct Layout {
 };
 
 bool fills_from_query(const Run& run) {
-    const Facts& facts = run.job->facts;
-    const bool is_write = facts.verb == Verb::create_table_as || facts.verb == Verb::insert_select;
-    return is_write && facts.query.has_value();
+    const Job& job = *run.job;
+    const bool is_write = job.facts.verb == Verb::create_table_as || job.facts.verb == Verb::insert_select;
+    const bool reads_staged_view = job.logic != &job.facts && job.facts.verb == Verb::merge;
+    return (is_write || reads_staged_view) && job.logic->query.has_value();
 }
 
 /// Follows `SELECT *` up through the tables that the history also builds.
@@ -37,7 +38,7 @@ Layout layout_of(const Table& table, int depth = 0) {
     if (!listed.empty() || job == nullptr) {
         return {listed.size(), {listed.begin(), listed.end()}};
     }
-    const QueryFacts& query = *job->facts.query;
+    const QueryFacts& query = *job->logic->query;
     if (query.has_unlisted_outputs) {
         const bool has_one_source = job->inputs.size() == 1 && depth < deepest;
         const std::size_t inherited = has_one_source ? layout_of(*job->inputs[0].table, depth + 1).width : 0;
@@ -45,7 +46,7 @@ Layout layout_of(const Table& table, int depth = 0) {
     }
     Layout layout{.width = query.outputs.size()};
     // An INSERT matches columns by position, so its own names say nothing.
-    if (job->facts.verb == Verb::create_table_as) {
+    if (job->logic->verb != Verb::insert_select) {
         for (const Output& output : query.outputs) {
             layout.names.insert(output.name);
         }

@@ -1,6 +1,4 @@
 // A job that waits for a table which it reads only through a LEFT JOIN.
-#include <algorithm>
-
 #include "advisor/findings/finding.hpp"
 #include "advisor/findings/handover.hpp"
 
@@ -22,10 +20,13 @@ double delay_of(const Handover& handover) {
 
 void detect(const Workload& workload, Findings& findings) {
     for (const Job& job : workload.jobs) {
-        const auto is_optional = [](const Input& input) { return input.read->is_only_left_joined; };
-        const auto handovers =
-            std::ranges::any_of(job.inputs, is_optional) ? handovers_to(job) : std::nullopt;
-        if (!handovers || !is_optional(*handovers->input) || handovers->input->table->is_temporary) {
+        const auto handovers = handovers_to(job);
+        if (!handovers || !handovers->input.is_only_left_joined || handovers->input.table->is_temporary) {
+            continue;
+        }
+        // dbt orders its own models, and has no way to wait for a loader.
+        if (job.is_dbt && !handovers->list.back().upstream->job->is_dbt &&
+            handovers->input.table->rebuilds.empty()) {
             continue;
         }
         std::vector<double> delays;
@@ -36,12 +37,12 @@ void detect(const Workload& workload, Findings& findings) {
                 gaps.push_back(static_cast<double>(handover.gap()));
             }
         }
-        const bool adds_nothing = handovers->input->read->is_read_only_to_join;
+        const bool adds_nothing = handovers->input.is_read_only_to_join;
         if (delays.size() < least_share_waiting * job.runs.size() ||
             (median(delays) < least_delay && !adds_nothing)) {
             continue;
         }
-        const std::string& joined = handovers->input->table->name;
+        const std::string& joined = handovers->input.table->name;
         findings.push_back({
             .subject = joined,
             .summary = "A job waits for it, but reads it only through a LEFT JOIN",

@@ -79,8 +79,8 @@ void add_limits(const Workload& workload, Analysis& analysis) {
     std::vector<std::string>& limits = analysis.limits;
     if (analysis.bad_rows.count > 0) {
         limits.push_back(
-            fill("{} could not be read, and may hold a read or a cost that is missing here: {}.",
-                 {format::count(analysis.bad_rows.count, "row"), join(analysis.bad_rows.first_few, "; ")}));
+            fill("{} could not be read, and may hold a read or a cost that is missing here:\n{}",
+                 {format::count(analysis.bad_rows.count, "row"), join(analysis.bad_rows.first_few, "\n")}));
     }
     if (workload.repeated_rows > 0) {
         limits.push_back(

@@ -28,16 +28,31 @@ std::string headline(const Analysis& analysis) {
                                           {share_of_spend(analysis, analysis.rewritable_credits)})}});
 }
 
+/// What follows a shape, which alone tells a reader nothing.
+std::string tables_of(const Job& job) {
+    if (job.target != nullptr) {
+        return "  writes " + job.target->name;
+    }
+    return job.inputs.empty() ? "" : "  reads " + job.inputs.front().table->name;
+}
+
+std::string subject_line(const RankedFinding& finding) {
+    const bool is_shape = finding.job != nullptr && finding.subject == finding.job->shape;
+    return finding.subject + (is_shape ? tables_of(*finding.job) : "");
+}
+
 std::string ranking(const Analysis& analysis) {
     if (analysis.findings.empty()) {
         return "\nNo findings.\n";
     }
-    Rows rows{{"#", "Credits", "Effort", "Kind", "Subject"}};
+    Rows rows{{"#", "Credits", "Dollars", "Effort", "Kind", "Subject"}};
     for (const RankedFinding& finding : analysis.findings) {
         rows.push_back({std::to_string(rows.size()), finding.saving ? format::amount(*finding.saving) : "-",
-                        std::string(to_string(finding.effort)), std::string(finding.kind), finding.subject});
+                        finding.saving ? format::dollars(*finding.saving * analysis.credit_price) : "-",
+                        std::string(to_string(finding.effort)), std::string(finding.kind),
+                        subject_line(finding)});
     }
-    return "\nFindings, by saving for effort\n" + in_columns("rrlll", rows);
+    return "\nSavings a month, ranked by return on effort\n" + in_columns("rrrlll", rows);
 }
 
 std::string details(const Analysis& analysis, bool in_full) {
@@ -46,13 +61,16 @@ std::string details(const Analysis& analysis, bool in_full) {
     for (std::size_t i = 0; i < analysis.findings.size() && (in_full || i < shown_in_brief); ++i) {
         const RankedFinding& finding = analysis.findings[i];
         text += fill("\n{}. {}: {}\n", {std::to_string(i + 1), finding.subject, finding.summary});
-        text += wrapped(join(finding.evidence, " ") + "\nAdvice: " + finding.advice, "   ");
+        text += wrapped(join(finding.evidence, "\n") + "\nAdvice: " + finding.advice, "   ");
         if (in_full) {
             text += wrapped(
                 fill("Trade-off: {}\nSaving: {}. {}",
                      {finding.trade_off, finding.saving ? priced(analysis, *finding.saving) : "not estimated",
                       (finding.saving ? "Assumed: " : "") + finding.assumption}),
                 "   ");
+            if (finding.job != nullptr && !finding.job->slowest_query_id.empty()) {
+                text += fill("   Slowest run: {}\n", {finding.job->slowest_query_id});
+            }
             text += "\n" + finding.sql + "\n";
         }
     }
@@ -65,14 +83,12 @@ std::string details(const Analysis& analysis, bool in_full) {
 
 std::string hot_spots(const Analysis& analysis, std::string_view title, const std::vector<HotSpot>& spots) {
     constexpr std::size_t most_shown = 5;
-    Rows rows{{"Credits", "Share", "Runs", ""}};
+    Rows rows{{"Credits", "Share", "Runs", "Name"}};
     for (std::size_t i = 0; i < spots.size() && i < most_shown; ++i) {
         const HotSpot& spot = spots[i];
         std::string name = spot.name.empty() ? "(unknown)" : spot.name;
-        if (&spots == &analysis.shapes && spot.job->target != nullptr) {
-            name += "  writes " + spot.job->target->name;
-        } else if (&spots == &analysis.shapes && !spot.job->inputs.empty()) {
-            name += "  reads " + spot.job->inputs.front().table->name;
+        if (&spots == &analysis.shapes) {
+            name += tables_of(*spot.job);
         }
         rows.push_back({format::amount(spot.credits), share_of_spend(analysis, spot.credits),
                         format::count(spot.runs), name});

@@ -72,7 +72,9 @@ void WorkloadBuilder::add(const Record& record) {
     run.origin = label(origin.label());
     run.user = hash_of(record.user);
     run.session = hash_of(record.session);
-    run.filter_values = job.facts.verb == Verb::insert_select ? statement.filter_values() : 0;
+    if (job.facts.query && job.facts.verb != Verb::query) {
+        run.filter_values = statement.filter_values();
+    }
     if (uses_warehouse(record) && needs_compute(record, job.facts)) {
         run.warehouse = &warehouse_named(record.warehouse);
         run.credits_per_hour = std::max(run.credits_per_hour, 1.0F);
@@ -81,7 +83,8 @@ void WorkloadBuilder::add(const Record& record) {
 
 Job& WorkloadBuilder::job_of(const Record& record, const Statement& statement) {
     const std::string shape = record.shape.empty() ? statement.shape() : std::string(record.shape);
-    Job*& job = jobs_[fill("{}\n{}\n{}", {shape, record.database, record.schema})];
+    Job*& job = jobs_[fill("{}\n{}\n{}\n{}", {shape, record.database, record.schema,
+                                              statement.asks_for_no_rows() ? "probe" : ""})];
     if (job == nullptr) {
         job = &workload_.jobs.emplace_back(shape, statement.facts(record.database, record.schema));
     }

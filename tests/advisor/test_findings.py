@@ -75,11 +75,15 @@ def test_unused_table_however_it_is_built(history, statements, expected):
         [dbt_test("select id from t where id is null", "not_null_t_id")],
         ["create or replace view v as select * from t"],
         ["select * from other_db.core.t", "with t as (select 1 as x) select x from t", "describe table t"],
+        ["select * from t limit 0", "select * from t where 1 = 0;", "select * from t where false"],
     ],
     [
         ["select count(*) from SHOP.CORE.T"],
         ["create or replace view v as select * from t", "select 1 from v"],
         ["copy into @out from t"],
+        ["select * from t limit 0", "select * from t limit 10"],
+        ["select * from t where 1 = 0", "select * from t where 1 = 1"],
+        ["select id from t union all select id from x where false"],
         ["update x set n = t.n from y, t where x.id = t.id"],
         ["delete from x using t where x.id = t.id"],
         ["merge into x using t on x.id = t.id when matched then delete"],
@@ -139,6 +143,21 @@ def test_weak_dependency(history, query, wait, expected):
     check(history, "weak_dependency", expected)
 
 
+@cases("view", ["select * from t"], ["select * from other"])
+def test_weak_dependency_through_a_view(history, view, expected):
+    history.add(f"create view v as {view}", 0, 1)
+    for midnight in history.midnights():
+        end = history.add(BUILD, midnight + HOUR, history.about(1800))
+        history.add("create or replace table mart as select v.n from a left join v using (id)", end + 5, 60)
+    check(history, "weak_dependency", expected)
+
+
+def test_weak_dependency_spares_dbt_after_a_loader(history):
+    history.daily(COPY, HOUR, 600)
+    history.daily(dbt(f"create or replace table mart as {LEFT}", "model.shop.mart"), HOUR + 900, 60)
+    check(history, "weak_dependency", False)
+
+
 WIDE = ", ".join(f"c{n}" for n in range(30))
 
 
@@ -163,6 +182,14 @@ def test_unused_columns(history, build, reader, expected):
     nightly(history, [f"create or replace table t as {build}"], **BIG)
     history.by_people(reader)
     check(history, "unused_columns", expected)
+
+
+def test_unused_columns_of_a_model_that_dbt_merges(history):
+    history.daily(f"create or replace temporary view t__dbt_tmp as (select {WIDE} from a)", HOUR, 1)
+    nightly(history, [MERGE.replace("using s", "using t__dbt_tmp s")])
+    history.by_people("select c1 from t")
+    history.by_people("select * from t limit 0")
+    check(history, "unused_columns", True)
 
 
 def test_unused_columns_lists_what_every_reader_needs(history):
@@ -192,6 +219,12 @@ def test_unused_columns_lists_what_every_reader_needs(history):
 def test_light_copy(history, query, size, expected):
     nightly(history, [f"create or replace table t as {query}"], **size)
     check(history, "light_copy", expected)
+
+
+def test_light_copy_spares_a_staging_table_that_is_then_emptied(history):
+    history.daily("insert overwrite into t select * from s", HOUR, 100, **BIG)
+    history.daily("truncate s", HOUR + 200, 1)
+    check(history, "light_copy", False)
 
 
 COMPUTED = ", ".join(f"case when x{n} > 0 then y end as c{n}" for n in range(30))
@@ -267,6 +300,7 @@ OUTER = "from a left join b on a.id = b.id"
     "query,seconds",
     [
         ("select row_number() over (order by ts) as n from a", 900),
+        (f"select rank() over (partition by coalesce(b.k, -1) order by ts) as n {OUTER}", 900),
         (f"select a.id {OUTER} qualify rank() over (partition by b.k order by a.ts) = 1", 900),
         (
             f"with j as (select a.ts, b.k as key {OUTER}) "
@@ -276,6 +310,13 @@ OUTER = "from a left join b on a.id = b.id"
     ],
     [
         ("select row_number() over (order by ts) as n from a", 3),
+        (f"select rank() over (partition by coalesce(b.k, a.id) order by ts) as n {OUTER}", 900),
+        ("select row_number() over (order by seq4()) as n from table(generator(rowcount => 4000))", 900),
+        (
+            "with g as (select k, sum(n) as n from a group by k) "
+            "select b.name, rank() over (order by g.n) as r from g join b on g.k = b.k",
+            900,
+        ),
         ("select rank() over (order by sum(n)) as n from a group by k", 900),
         (f"select rank() over (partition by a.k order by ts) as n {OUTER}", 900),
         (f"select rank() over (partition by b.k, a.id order by ts) as n {OUTER}", 900),
@@ -298,10 +339,13 @@ def test_skewed_window(history, query, seconds, expected):
             20_000,
         ),
         (["with x as (select * from t) select n from x where tenant in (1, 2)"], 19_000, 20_000),
+        (["select n from t join u on t.k = u.k and t.day = '2026-03-01'"], 19_000, 20_000),
     ],
     [
         (["select n from t where day = '2026-03-01'"], 200, 20_000),
         (["select n from t where day = '2026-03-01'"], 40, 40),
+        (["select n from t where status = 'done' and is_test = 0"], 19_000, 20_000),
+        (["with x as (select * from t) select n from x where k = 1 union select n from x"], 19_000, 20_000),
         (["select sum(n) from t"], 20_000, 20_000),
         ([f"select n from t where {column} = 1" for column in "abc"], 19_000, 20_000),
     ],
@@ -317,11 +361,13 @@ def test_clustering_key(history, queries, scanned, total, expected):
     [
         ("6371 * acos(sin(a) * sin(b) + cos(a) * cos(b) * cos(y - x))", 200),
         ("12742 * asin(sqrt(pow(sin(d / 2), 2) + cos(a) * cos(b) * pow(sin(e / 2), 2)))", 200),
+        ("12742 * asin(sqrt(0.5 - cos(b - a) / 2 + cos(a) * cos(b) * (1 - cos(e)) / 2))", 200),
         ("count(distinct visitor)", 400),
     ],
     [
         ("haversine(a, x, b, y)", 200),
         ("sin(a) + cos(a)", 200),
+        ("atan2(sin(e) * cos(b), cos(a) * sin(b) - sin(a) * cos(b) * cos(e))", 200),
         ("count(distinct k)", 2),
         ("approx_count_distinct(k)", 400),
     ],
@@ -342,13 +388,39 @@ def test_costly_tests(history, tests, period, seconds, expected):
     check(history, "costly_tests", expected)
 
 
+@cases("tests", [30], [5])
+def test_costly_tests_that_are_each_quick(history, tests, expected):
+    for n in range(tests):
+        sql = dbt_test(f"select * from t where c{n} is null", f"not_null_t_c{n}")
+        history.daily(sql, HOUR + n * 10, 7, bytes_scanned=2 * GB)
+    check(history, "costly_tests", expected)
+
+
 APPEND = "insert into t select id, n from s"
 
 
 @cases(
     "statements",
-    [[APPEND], [APPEND + " where state = 'done'"], [APPEND + " where ts >= dateadd(day, -7, current_date)"]],
     [
+        [APPEND],
+        [APPEND + " where state = 'done'"],
+        [APPEND + " where ts >= dateadd(day, -7, current_date)"],
+        [APPEND + " where region in (select id from regions)"],
+        [APPEND + " where ts < current_date"],
+        [APPEND + " where ts >= current_date - 7 and state = 'done'"],
+        [APPEND + " where current_date - 7 <= ts and ts < current_date"],
+        [APPEND + " where ts between current_timestamp - interval '7 days' and current_timestamp()"],
+        ["create or replace table s as select * from raw where state = 'done'", APPEND],
+    ],
+    [
+        [APPEND + " where id not in (select id from seen)"],
+        [APPEND + " where batch in (select id from batches where not is_done)"],
+        [APPEND + " where ts >= current_date - 7 and ts < current_date - 6"],
+        [APPEND + " where day = current_date"],
+        [APPEND + " where datediff(hour, ts, current_timestamp()) < 24"],
+        [APPEND + " join u on s.k = u.k and s.day = current_date - 1"],
+        ["create or replace table s as select * from raw where day = current_date", APPEND],
+        ["create or replace view s as select * from raw where day = current_date", APPEND],
         [APPEND + " where ts > (select max(ts) from t)"],
         [APPEND + " where not exists (select 1 from t where t.id = s.id)"],
         [APPEND + " where ts >= current_date - 1"],
@@ -367,9 +439,17 @@ def test_repeated_insert(history, statements, expected):
     check(history, "repeated_insert", expected)
 
 
-def test_repeated_insert_spares_a_filter_whose_literal_moves(history):
+@pytest.mark.parametrize(
+    "sql",
+    [
+        APPEND + " where day = '{}'",
+        APPEND + " join u on s.k = u.k and s.day = '{} 00:00'",
+        "insert into t select '{}'::date, id from s",
+    ],
+)
+def test_repeated_insert_spares_a_literal_that_moves(history, sql):
     for day, midnight in enumerate(history.midnights()):
-        history.add(f"{APPEND} where day = '2026-03-{day + 1:02}'", midnight, 60)
+        history.add(sql.format(f"2026-03-{day + 1:02}"), midnight, 60)
     check(history, "repeated_insert", False)
 
 
@@ -385,6 +465,19 @@ def test_trickle_dml(history, sql, period, rows, expected):
     history.days = 2
     history.every(period, sql, rows_inserted=rows)
     check(history, "trickle_dml", expected)
+
+
+def test_trickle_dml_at_no_fixed_times(history):
+    history.by_people(ROW, 150, rows_inserted=1)
+    check(history, "trickle_dml", True)
+
+
+def test_truncate_reload_with_updates_between_the_inserts(history):
+    for midnight in history.midnights():
+        at = history.add("truncate t", midnight, 1)
+        for n in range(30):
+            at = history.add(ROW if n % 5 else "update t set n = 1 where id = 2", at, 1)
+    check(history, "truncate_reload", True)
 
 
 @cases(
@@ -463,6 +556,12 @@ def test_polling_copy_with_a_path_that_changes_and_only_rows_produced(history):
     for n in range(100):
         history.add(f"{COPY}hour={n}/", n * HOUR, 2, rows_produced=1 if n % 10 else 900)
     check(history, "polling_copy", True)
+
+
+def test_empty_runs_needs_to_see_inserted_rows():
+    rows = [f"2026-03-01 {hour:02}:00:00,{MERGE},0" for hour in range(24)]
+    report = analyze("\n".join(["START_TIME,QUERY_TEXT,ROWS_UPDATED", *rows]))
+    assert report["findings"] == [] and "empty_runs" in str(report["skipped"])
 
 
 def test_empty_runs_spares_a_task_that_already_waits_for_its_stream(history):
