@@ -5,7 +5,7 @@ PYTHON := $(VENV)/bin/python
 ISOLATED := tools/loopback-only
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
 
-.PHONY: test-sanitized fuzz build demo test format lint packages dev-packages venv clean
+.PHONY: test-sanitized fuzz build demo test format lint packages test-packages dev-packages venv clean
 
 build: build/build.ninja
 	cmake --build build -j $(JOBS) --target firn
@@ -13,7 +13,7 @@ build: build/build.ninja
 demo: build venv
 	@$(ISOLATED) $(PYTHON) -m demo
 
-test: build/build.ninja venv
+test: build/build.ninja test-packages venv
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	$(ISOLATED) $(PYTHON) -m pytest
@@ -44,6 +44,9 @@ lint: dev-packages build/build.ninja venv
 
 packages:
 	@tools/install-packages tools/packages.txt
+
+test-packages:
+	@tools/install-packages tools/packages-test.txt
 
 dev-packages:
 	@tools/install-packages tools/packages-dev.txt

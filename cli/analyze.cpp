@@ -11,6 +11,7 @@
 #include "cli/analyze/json.hpp"
 #include "cli/analyze/ledger.hpp"
 #include "cli/commands.hpp"
+#include "cli/files.hpp"
 
 namespace firn::cli {
 namespace {
@@ -70,16 +71,6 @@ void add_history(const Arguments& arguments, WorkloadBuilder& builder, BadRows& 
         std::cerr << fill("firn: fetching {} of history\n", {format::count(arguments.days, "day")});
         fetch_rows(arguments.login, history_query(arguments.days), reader, bad_rows);
     }
-}
-
-void write_file(const fs::path& path, const std::string& text) {
-    std::ofstream file(path, std::ios::binary);
-    file << text;
-    file.close();
-    if (!file) {
-        throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-    }
-    std::cerr << "firn: wrote " << path.string() << '\n';
 }
 
 void check(const Arguments& arguments) {

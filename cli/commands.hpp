@@ -9,18 +9,23 @@ namespace firn::cli {
 
 Command analyze_command();
 Command certs_command();
+Command compare_command();
+Command doctor_command();
 Command explain_command();
 Command pause_command();
 Command policy_command();
 Command resume_command();
 Command profile_command();
+Command report_command();
 Command rewrite_command();
 Command serve_command();
+Command verdicts_command();
 
 inline std::vector<Command> all_commands() {
     return {
-        serve_command(),  rewrite_command(), analyze_command(), profile_command(), explain_command(),
-        policy_command(), pause_command(),   resume_command(),  certs_command(),
+        serve_command(),    rewrite_command(), analyze_command(), profile_command(), explain_command(),
+        verdicts_command(), report_command(),  compare_command(), doctor_command(),  policy_command(),
+        pause_command(),    resume_command(),  certs_command(),
     };
 }
 

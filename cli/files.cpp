@@ -26,6 +26,16 @@ std::string read_file(const fs::path& path) {
     return std::move(text).str();
 }
 
+void write_file(const fs::path& path, const std::string& text) {
+    std::ofstream file(path, std::ios::binary);
+    file << text;
+    file.close();
+    if (!file) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+    }
+    std::cerr << "firn: wrote " << path.string() << '\n';
+}
+
 void replace_file(const fs::path& path, std::string_view text) {
     const fs::path target = fs::canonical(path);
     const fs::path draft = target.string() + ".firn-" + std::to_string(getpid());

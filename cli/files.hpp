@@ -11,6 +11,8 @@ namespace firn::cli {
 /// "-" is standard input.
 std::string read_file(const std::filesystem::path& path);
 
+void write_file(const std::filesystem::path& path, const std::string& text);
+
 /// Replaces the file in one step, so that a failure leaves it as it was. Keeps its permissions.
 void replace_file(const std::filesystem::path& path, std::string_view text);
 

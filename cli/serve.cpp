@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/service_login.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/service.hpp"
 
@@ -32,6 +33,13 @@ struct Flags {
     double client_timeout = 30;
     double upstream_timeout = 900;
     double drain_timeout = 60;
+
+    ServiceLoginFlags login;
+    int trial_concurrency = 1;
+    double trial_timeout = 600;
+    double recheck_hours = 24;
+    double verdict_days = 14;
+    double catalog_refresh_hours = 6;
 };
 
 /// Names the flag in what `parse` throws.
@@ -120,10 +128,28 @@ void set_account_parameters(const Flags& flags, snowflake::Parameters& parameter
     }
 }
 
+void set_shadow(const Flags& flags, ServiceSettings& settings) {
+    shadow::ShadowSettings& shadow = settings.shadow;
+    if (flags.login.given()) {
+        ServiceLoginFlags login = flags.login;
+        login.upstream = flags.upstream;
+        login.values.ca_file = settings.upstream_ca_file;
+        login.values.allowed_redirects = settings.upstream.allowed_redirects;
+        shadow.login = login.settings();
+    }
+    shadow.concurrency = positive("--trial-concurrency", flags.trial_concurrency, 32);
+    shadow.trial_timeout = seconds("--trial-timeout", flags.trial_timeout);
+    shadow.lifetimes.recheck = seconds("--recheck-hours", flags.recheck_hours) * 3600;
+    shadow.lifetimes.verdict = seconds("--verdict-days", flags.verdict_days) * 86'400;
+    shadow.catalog_interval = seconds("--catalog-refresh-hours", flags.catalog_refresh_hours) * 3600;
+    positive("--credit-price", shadow.credit_price);
+}
+
 int run(const Flags& flags) {
     ServiceSettings settings = flags.settings;
     set_addresses(flags, settings);
     set_limits(flags, settings);
+    set_shadow(flags, settings);
     set_account_parameters(flags, settings.gateway.account_parameters);
     settings.log_level = parsed("--log-level", flags.log_level, parse_level);
     settings.load_catalog = load_catalog;
@@ -139,7 +165,7 @@ Command serve_command() {
     return {
         "serve",
         "Run the proxy",
-        {
+        flags->login.after({
             {"--listen", "HOST:PORT on which clients connect", &flags->listen, true},
             {"--upstream", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &flags->upstream, true},
             {"--upstream-ca", "PEM file to trust upstream, in place of the system's roots",
@@ -176,7 +202,14 @@ Command serve_command() {
              &flags->client_timeout},
             {"--upstream-timeout", "Seconds to wait for a reply", &flags->upstream_timeout},
             {"--drain-timeout", "Seconds that running requests get after SIGTERM", &flags->drain_timeout},
-        },
+            {"--trial-concurrency", "Trials that may run at once", &flags->trial_concurrency},
+            {"--trial-timeout", "Seconds after which a trial is cancelled", &flags->trial_timeout},
+            {"--recheck-hours", "How often a proven rewrite is tried again", &flags->recheck_hours},
+            {"--verdict-days", "How long a verdict lasts after its last trial", &flags->verdict_days},
+            {"--catalog-refresh-hours", "How often the service login fetches the catalog",
+             &flags->catalog_refresh_hours},
+            {"--credit-price", "Dollars for one credit, in the live report", &settings.shadow.credit_price},
+        }),
         [flags] { return run(*flags); },
     };
 }

@@ -59,7 +59,7 @@ ledger::Ledger::Opener ledger_opener(const std::string& folder) {
 class Service {
 public:
     explicit Service(const ServiceSettings& settings) : settings_(settings) {
-        gateway_.set_policies(policy_watcher_.load_at_start());
+        set_policies(policy_watcher_.load_at_start());
         load_catalog();
         json::Object addresses;
         addresses.string("listen", server_.address().text());
@@ -85,7 +85,7 @@ public:
             reload("catalog", [this] { load_catalog(); });
         }
         if (std::optional<policy::PolicySet> policies = policy_watcher_.reload(reload_everything)) {
-            gateway_.set_policies(std::move(*policies));
+            set_policies(std::move(*policies));
         }
         const bool stale = analyzer_.catalog_is_stale();
         if (!std::exchange(catalog_was_stale_, stale) && stale) {
@@ -104,6 +104,25 @@ public:
     }
 
 private:
+    void set_policies(policy::PolicySet policies) {
+        shadow_->check(policies);
+        gateway_.set_policies(std::move(policies));
+    }
+
+    shadow::Surroundings shadow_surroundings() {
+        shadow::Surroundings around{ledger_opener(settings_.state_folder),
+                                    [this] { return ledger_.is_paused(); },
+                                    {},
+                                    *log_,
+                                    counters_};
+        if (settings_.catalog_file.empty()) {
+            around.publish_catalog = [this](std::shared_ptr<const Catalog> catalog, Deadline fetched_at) {
+                analyzer_.set_catalog(std::move(catalog), fetched_at + settings_.catalog_max_age);
+            };
+        }
+        return around;
+    }
+
     net::TlsContext load_tls() const {
         return net::server_tls(settings_.certificate_file, settings_.key_file);
     }
@@ -159,12 +178,14 @@ private:
     gateway::Analyzer analyzer_{settings_.analyzer, net::start_workers(settings_.threads + 1), counters_};
     ledger::Ledger ledger_{ledger_opener(settings_.state_folder), net::start_workers(1), settings_.ledger,
                            *log_, counters_};
-    gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *log_, counters_};
+    std::unique_ptr<shadow::Shadow> shadow_ = start_shadow(settings_.shadow, shadow_surroundings());
+    gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *shadow_, *log_, counters_};
     net::Server server_{settings_.server, [this] { return tls_.copy(); }, loops_, gateway_, *log_, counters_};
 
-    admin::Admin admin_{settings_.admin_token, ledger_, [this] { return metrics(); }};
     Counters admin_counters_;
     net::Server::Loops admin_loops_ = start_loops(1);
+    admin::LiveReport report_{ledger_opener(settings_.state_folder), settings_.shadow.credit_price};
+    admin::Admin admin_{settings_.admin_token, ledger_, report_, [this] { return metrics(); }};
     std::optional<net::Server> admin_server_;
 };
 

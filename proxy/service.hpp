@@ -8,6 +8,7 @@
 #include "proxy/gateway/gateway.hpp"
 #include "proxy/net/server.hpp"
 #include "proxy/net/upstream.hpp"
+#include "proxy/shadow/settings.hpp"
 
 namespace firn::proxy {
 
@@ -27,6 +28,7 @@ struct ServiceSettings {
     std::string policy_folder;
     gateway::GatewaySettings gateway;
     gateway::AnalyzerSettings analyzer;
+    shadow::ShadowSettings shadow;
 
     std::string catalog_file;
     std::function<std::shared_ptr<const Catalog>(const std::filesystem::path&)> load_catalog;

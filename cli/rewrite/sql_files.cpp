@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <iostream>
 
+#include "advisor/text/diff.hpp"
 #include "cli/files.hpp"
-#include "cli/rewrite/diff.hpp"
 
 namespace firn::cli {
 namespace {
@@ -79,7 +79,7 @@ Status rewrite_file(const fs::path& file, const Options& options, FileActions ac
         replace_file(file, result.sql);
     }
     if (actions.diff) {
-        std::cout << unified_diff(name, sql, result.sql);
+        std::cout << advisor::unified_diff(name, sql, result.sql);
     } else if (!actions.check && !actions.write) {
         const bool more_follows = is_one_of_many || actions.explain;
         std::cout << (is_one_of_many ? "-- " + name + '\n' : "") << result.sql

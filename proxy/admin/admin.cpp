@@ -30,6 +30,9 @@ Task<net::Response> Admin::handle(net::Request& request) {
     if (path == "/pause" || path == "/resume") {
         co_return co_await set_paused(request, path == "/pause");
     }
+    if (LiveReport::serves(path) && (request.method == "GET" || request.method == "HEAD")) {
+        co_return co_await report_.answer(path);
+    }
     co_return answer(request);
 }
 
@@ -43,7 +46,7 @@ net::Response Admin::answer(const net::Request& request) const {
     if (request.path() == "/metrics") {
         return net::make_response(200, "text/plain; version=0.0.4; charset=utf-8", metrics_());
     }
-    return plain(404, "try /healthz or /metrics\n");
+    return plain(404, "try /healthz, /metrics or /report\n");
 }
 
 Task<net::Response> Admin::set_paused(const net::Request& request, bool paused) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <functional>
 
+#include "proxy/admin/live_report.hpp"
 #include "proxy/ledger/ledger.hpp"
 #include "proxy/net/http.hpp"
 
@@ -13,8 +14,8 @@ namespace firn::proxy::admin {
 class Admin final : public net::Handler {
 public:
     /// With a token, everything but /healthz needs it as a bearer token.
-    Admin(std::string token, ledger::Ledger& ledger, std::function<std::string()> metrics)
-        : token_(std::move(token)), ledger_(ledger), metrics_(std::move(metrics)) {}
+    Admin(std::string token, ledger::Ledger& ledger, LiveReport& report, std::function<std::string()> metrics)
+        : token_(std::move(token)), ledger_(ledger), report_(report), metrics_(std::move(metrics)) {}
 
     Task<net::Response> handle(net::Request& request) override;
 
@@ -27,6 +28,7 @@ private:
 
     const std::string token_;
     ledger::Ledger& ledger_;
+    LiveReport& report_;
     const std::function<std::string()> metrics_;
     std::atomic<bool> draining_ = false;
 };

@@ -43,6 +43,7 @@ bool opts_out(std::string_view comment) {
 
 std::size_t Analysis::bytes() const {
     std::size_t total = sizeof(Analysis) + 512 + original.capacity() + result.sql.capacity();
+    total += lasting_effects.redefined.size() * kib;
     for (const Note& note : *notes) {
         total += sizeof(Note) + note.rule.size() + note.code.size() + note.message.size();
     }
@@ -128,6 +129,10 @@ void Analyzer::run(Job& job) {
         analysis->attribution = advisor::attribute(outline.comments, "", "");
         analysis->effects = routing::effects_of(analysis->original, outline);
         analysis->opts_out = std::ranges::any_of(outline.comments, opts_out);
+        if (outline.kind != StatementKind::query) {
+            analysis->lasting_effects =
+                shadow::effects_of(analysis->original, job.options.database, job.options.schema);
+        }
 
         job.options.keep_reading_relations = outline.kind != StatementKind::query;
         job.options.deadline = Clock::now() + settings_.budget * overrun_factor;

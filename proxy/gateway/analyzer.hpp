@@ -13,6 +13,7 @@
 #include "proxy/gateway/reasons.hpp"
 #include "proxy/net/workers.hpp"
 #include "proxy/routing/effects.hpp"
+#include "proxy/shadow/effects.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -23,6 +24,7 @@ struct Analysis {
     bool opts_out = false;
     advisor::Attribution attribution;  ///< From its comments alone.
     routing::Effects effects;
+    shadow::Effects lasting_effects;
     /// Its `sql` is empty unless rewritten, and its notes have moved to `notes`.
     Result result;
     std::shared_ptr<const std::vector<Note>> notes;

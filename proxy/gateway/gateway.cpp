@@ -3,12 +3,12 @@
 namespace firn::proxy::gateway {
 
 Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, Analyzer& analyzer,
-                 ledger::Ledger& ledger, Log& log, Counters& counters)
+                 ledger::Ledger& ledger, shadow::Shadow& shadow, Log& log, Counters& counters)
     : channel_(channel),
       sessions_(channel, ledger, settings.account_parameters),
-      planner_(analyzer, ledger),
+      planner_(analyzer, ledger, shadow),
       tracker_(ledger),
-      recorder_(tracker_, ledger, log, counters, settings.log_full_text),
+      recorder_(tracker_, ledger, shadow, log, counters, settings.log_full_text),
       statements_(channel, sessions_, planner_, tracker_, recorder_) {}
 
 Task<net::Response> Gateway::handle(net::Request& request) {

@@ -14,7 +14,7 @@ struct GatewaySettings {
 class Gateway final : public net::Handler {
 public:
     Gateway(const GatewaySettings& settings, snowflake::Channel& channel, Analyzer& analyzer,
-            ledger::Ledger& ledger, Log& log, Counters& counters);
+            ledger::Ledger& ledger, shadow::Shadow& shadow, Log& log, Counters& counters);
 
     Task<net::Response> handle(net::Request& request) override;
 

@@ -81,10 +81,11 @@ bool must_compile_first(const Submission& submission, const Analysis& analysis) 
 }
 
 /// Why a rewrite that exists must not be sent, if there is a reason.
-std::optional<Reason> objection(const Submission& submission, const Plan& plan, bool enforced) {
+std::optional<Reason> objection(const Submission& submission, const Plan& plan) {
     const snowflake::Session& session = submission.caller.session;
     const Analysis& analysis = *plan.analysis;
-    if (!enforced && session.identified) {
+    const auto only_observes = [](const policy::Rule& rule) { return rule.mode <= Mode::observe; };
+    if (session.identified && std::ranges::all_of(plan.policy->rules, only_observes)) {
         return reasons::not_enforced;
     }
     if (plan.hands_off) {
@@ -145,10 +146,9 @@ Task<Plan> Planner::plan(const Submission& submission) {
         decision.source = source_of(session, nullptr);
         co_return std::move(plan);
     }
-    decision.recipe = recipe_for(choice.policy, Rules::enforced, session);
-    const bool enforced = !decision.recipe.rules.empty();
-    if (!enforced) {
-        decision.recipe = recipe_for(choice.policy, Rules::all, session);
+    decision.recipe = recipe_for(choice.policy, Mode::enforce, session);
+    if (decision.recipe.rules.empty()) {
+        decision.recipe = recipe_for(choice.policy, Mode::observe, session);
     }
     const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, context, decision.recipe);
     if (!analyzed.analysis) {
@@ -161,20 +161,46 @@ Task<Plan> Planner::plan(const Submission& submission) {
     add_findings(decision, analysis);
     identify_subject(plan, session);
     plan.hands_off = hands_off(submission, plan, choice.certain);
-    decision.observed_rules = co_await observed_rules(submission, choice.policy, decision);
 
-    if (!analysis.has_rewrite()) {
-        explain_no_rewrite(decision, analysis.result);
-    } else if (const std::optional<Reason> reason = objection(submission, plan, enforced)) {
-        give_reason(decision, *reason);
-    } else if (ledger_.is_quarantined(decision)) {
-        give_reason(decision, reasons::quarantined);
+    Auditions auditions(shadow_, ledger_, plan);
+    const std::optional<Reason> held_back = objection(submission, plan);
+    if (!held_back) {
+        co_await audition(submission, plan, auditions);
+    }
+    if (analysis.has_rewrite() || auditions.reason()) {
+        give_reason(decision, auditions.reason().value_or(held_back.value_or(reasons::not_enforced)));
     } else {
-        give_reason(decision, reasons::enforced);
+        explain_no_rewrite(decision, analysis.result);
+    }
+    if (const std::optional<Version>& winner = auditions.winner()) {
+        plan.analysis = winner->analysis;
+        decision.recipe = winner->recipe;
+        add_findings(decision, *plan.analysis);
         decision.action = ledger::Action::rewritten;
         decision.compiled_first = must_compile_first(submission, analysis);
     }
+    plan.watch = std::move(auditions).watch(submission);
+    decision.observed_rules = co_await observed_rules(submission, choice.policy, decision);
     co_return std::move(plan);
+}
+
+/// The enforced rules alone, then with those in `auto`, then also with those in `shadow`.
+Task<> Planner::audition(const Submission& submission, const Plan& plan, Auditions& auditions) {
+    const snowflake::Session& session = submission.caller.session;
+    const std::vector<policy::Rule>& rules = plan.policy->rules;
+    static constexpr std::array modes = {Mode::enforce, Mode::automatic, Mode::shadow};
+    for (const Mode mode : modes) {
+        if (std::ranges::find(rules, mode, &policy::Rule::mode) == rules.end()) {
+            continue;
+        }
+        Version version{recipe_for(*plan.policy, mode, session), plan.analysis};
+        if (version.recipe.rules != plan.decision.recipe.rules) {
+            const Analyzed analyzed =
+                co_await analyzer_.analyze(submission.request.sql, session.context, version.recipe);
+            version.analysis = analyzed.analysis;
+        }
+        auditions.add(version, mode);
+    }
 }
 
 std::optional<Reason> Planner::hands_off(const Submission& submission, const Plan& plan, bool certain) const {
@@ -200,14 +226,13 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
     return std::nullopt;
 }
 
-ledger::Recipe Planner::recipe_for(const policy::Policy& policy, Rules which,
+ledger::Recipe Planner::recipe_for(const policy::Policy& policy, Mode least,
                                    const snowflake::Session& session) const {
     ledger::Recipe recipe;
     recipe.uses_catalog = !session.parameters.search_path;
     const bool stale = analyzer_.catalog_is_stale();
     for (const policy::Rule& rule : policy.rules) {
-        const bool wanted = which == Rules::enforced ? rule.mode == Mode::enforce : rule.mode != Mode::off;
-        if (wanted && !(stale && trusts_catalog_types(rule.name))) {
+        if (rule.mode >= least && !(stale && trusts_catalog_types(rule.name))) {
             recipe.rules.push_back(rule.name);
             recipe.switches.insert(recipe.switches.end(), rule.switches.begin(), rule.switches.end());
         }
@@ -224,7 +249,7 @@ Task<std::vector<std::string>> Planner::observed_rules(const Submission& submiss
         co_return rules;
     }
     const snowflake::Session& session = submission.caller.session;
-    const ledger::Recipe all = recipe_for(policy, Rules::all, session);
+    const ledger::Recipe all = recipe_for(policy, Mode::observe, session);
     const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, session.context, all);
     if (analyzed.analysis) {
         rules = analyzed.analysis->result.rules;

@@ -1,7 +1,7 @@
 // Decides whether a statement is rewritten. It sends nothing and records nothing.
 #pragma once
 
-#include "proxy/gateway/submission.hpp"
+#include "proxy/gateway/auditions.hpp"
 #include "proxy/policy/policy.hpp"
 
 namespace firn::proxy::gateway {
@@ -10,7 +10,8 @@ policy::Caller policy_caller(const snowflake::Session& session);
 
 class Planner {
 public:
-    Planner(Analyzer& analyzer, ledger::Ledger& ledger) : analyzer_(analyzer), ledger_(ledger) {}
+    Planner(Analyzer& analyzer, ledger::Ledger& ledger, shadow::Shadow& shadow)
+        : analyzer_(analyzer), ledger_(ledger), shadow_(shadow) {}
 
     /// Statements that are being planned keep the set that they began with.
     void set_policies(policy::PolicySet policies);
@@ -24,16 +25,17 @@ public:
                                                  const ledger::Decision& decision);
 
 private:
-    enum class Rules { enforced, all };
-
+    Task<> audition(const Submission& submission, const Plan& plan, Auditions& auditions);
     std::optional<Reason> hands_off(const Submission& submission, const Plan& plan, bool certain) const;
-    ledger::Recipe recipe_for(const policy::Policy& policy, Rules which,
+    /// With the rules whose mode is `least` or a bolder one.
+    ledger::Recipe recipe_for(const policy::Policy& policy, policy::Mode least,
                               const snowflake::Session& session) const;
     Task<std::vector<std::string>> observed_rules(const Submission& submission, const policy::Policy& policy,
                                                   const ledger::Decision& decision);
 
     Analyzer& analyzer_;
     ledger::Ledger& ledger_;
+    shadow::Shadow& shadow_;
     Guarded<std::shared_ptr<const policy::PolicySet>> policies_{std::make_shared<const policy::PolicySet>()};
 };
 

@@ -18,6 +18,7 @@ inline void give_reason(ledger::Decision& decision, const Reason& reason) {
 namespace reasons {
 
 constexpr Reason enforced{"enforced", "The team's policy enforces these rules."};
+constexpr Reason proven{"proven", "Trials proved this rewrite, or an operator pinned it."};
 constexpr Reason did_not_compile{"did_not_compile",
                                  "The rewrite did not compile, so the client's text was sent."};
 
@@ -57,6 +58,12 @@ constexpr Reason aborts_on_error{
 constexpr Reason cannot_compile_first{
     "cannot_compile_first", "A write or async query must be compiled first, which the SQL API cannot do."};
 constexpr Reason quarantined{"quarantined", "This rewrite failed to compile earlier, and is in quarantine."};
+constexpr Reason shadowed{"shadow", "In mode shadow, trials measure the rewrite and it is never sent."};
+constexpr Reason not_proven{"not_proven", "Trials have not proved a gain: see firn verdicts."};
+constexpr Reason mismatch{"mismatch", "This rewrite gave another result in a trial, and is in quarantine."};
+constexpr Reason blocked{"blocked", "An operator blocked this rewrite."};
+constexpr Reason no_service_login{"no_service_login",
+                                  "Without a service login, modes shadow and auto only observe."};
 constexpr Reason compile_check_failed{"compile_check_failed",
                                       "Snowflake did not confirm that the rewrite compiles."};
 constexpr Reason cancelled{"cancelled", "The client cancelled the statement before its text had been sent."};

@@ -102,6 +102,7 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
 
 void Recorder::finished(const Statement& statement, const Reply& reply, Via via) {
     Decision decision;
+    std::shared_ptr<const shadow::Watch> watch;
     {
         const auto progress = statement->lock();
         Decision& current = progress->decision;
@@ -121,6 +122,10 @@ void Recorder::finished(const Statement& statement, const Reply& reply, Via via)
             write_line(*progress, !first);
         }
         decision = current;
+        watch = std::move(progress->watch);
+    }
+    if (watch) {
+        shadow_.finished(decision, watch, reply.rows);
     }
     tracker_.stop_following(decision, statement);
     if (decision.action == Action::fell_back && decision.outcome == Outcome::succeeded) {

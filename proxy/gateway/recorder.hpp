@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proxy/gateway/tracker.hpp"
+#include "proxy/shadow/shadow.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -9,8 +10,14 @@ class Recorder {
 public:
     enum class Via { submission, poll };
 
-    Recorder(Tracker& tracker, ledger::Ledger& ledger, Log& log, Counters& counters, bool log_full_text)
-        : tracker_(tracker), ledger_(ledger), log_(log), counters_(counters), log_full_text_(log_full_text) {}
+    Recorder(Tracker& tracker, ledger::Ledger& ledger, shadow::Shadow& shadow, Log& log, Counters& counters,
+             bool log_full_text)
+        : tracker_(tracker),
+          ledger_(ledger),
+          shadow_(shadow),
+          log_(log),
+          counters_(counters),
+          log_full_text_(log_full_text) {}
 
     /// Before anything is sent, so that a retry finds the decision even if firn dies meanwhile.
     void decided(const Statement& statement, Plan plan, const Submission& submission);
@@ -32,6 +39,7 @@ private:
 
     Tracker& tracker_;
     ledger::Ledger& ledger_;
+    shadow::Shadow& shadow_;
     Log& log_;
     Counters& counters_;
     const bool log_full_text_;

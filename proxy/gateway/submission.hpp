@@ -4,6 +4,7 @@
 #include "proxy/gateway/analyzer.hpp"
 #include "proxy/gateway/sessions.hpp"
 #include "proxy/policy/policy.hpp"
+#include "proxy/shadow/watch.hpp"
 #include "proxy/snowflake/statement_request.hpp"
 
 namespace firn::proxy::gateway {
@@ -38,6 +39,7 @@ struct Plan {
     policy::Subject subject;
     /// Set if firn may neither rewrite nor route this statement, whatever the policy's modes.
     std::optional<Reason> hands_off;
+    std::shared_ptr<const shadow::Watch> watch;  ///< May be null.
 };
 
 /// Shared by a statement's attempts, polls and aborts, which can arrive on any thread.
@@ -45,6 +47,7 @@ struct Progress {
     ledger::Decision decision;
     /// Kept only while it may be needed: to send the rewrite again, or to log the text.
     std::shared_ptr<const Analysis> analysis;
+    std::shared_ptr<const shadow::Watch> watch;  ///< Until the outcome is known.
     /// Nothing goes out under the client's request id before this, and only the decided text after.
     bool decided = false;
     bool aborted = false;

@@ -9,7 +9,8 @@ namespace {
 constexpr std::size_t progress_bytes = sizeof(Guarded<Progress>) + kib;
 
 std::size_t bytes_of(const Progress& progress) {
-    return progress_bytes + (progress.analysis ? progress.analysis->bytes() : 0);
+    return progress_bytes + (progress.analysis ? progress.analysis->bytes() : 0) +
+           (progress.watch ? progress.watch->bytes : 0);
 }
 
 std::string key_of(const Caller& caller, const std::string& request_id) {
@@ -64,8 +65,9 @@ bool Tracker::decide(const Statement& statement, Plan plan) {
     plan.decision.key = std::move(progress->decision.key);
     progress->decision = std::move(plan.decision);
     progress->analysis = std::move(plan.analysis);
+    progress->watch = std::move(plan.watch);
     progress->decided = true;
-    if (progress->analysis) {
+    if (progress->analysis || progress->watch) {
         by_request_.put(progress->decision.key, statement, bytes_of(*progress));
     }
     return true;

@@ -145,9 +145,8 @@ bool Ledger::quarantine(const Decision& decision) {
     return true;
 }
 
-bool Ledger::is_quarantined(const Decision& decision) {
-    const std::string key = decision.rewrite_key();
-    return quarantine_.lock()->contains(key);
+bool Ledger::is_quarantined(const std::string& rewrite_key) {
+    return quarantine_.lock()->contains(rewrite_key);
 }
 
 template <typename Record>

@@ -49,7 +49,7 @@ public:
 
     /// Takes effect at once. Returns false if it was in quarantine already.
     bool quarantine(const Decision& decision);
-    bool is_quarantined(const Decision& decision);
+    bool is_quarantined(const std::string& rewrite_key);
 
     /// Each is unset also if the store does not answer in time.
     Task<std::optional<snowflake::Session>> session_by_token(std::string token_hash);

@@ -232,8 +232,8 @@ std::string_view to_string(Outcome outcome) {
     return outcome_names.at(static_cast<std::size_t>(outcome));
 }
 
-std::string Decision::rewrite_key() const {
-    return digest(team + '\0' + context.database + '\0' + context.schema + '\0' + shape + shape_after);
+std::string Decision::rewrite_key(const std::string& rewritten_shape) const {
+    return digest(team + '\0' + context.database + '\0' + context.schema + '\0' + shape + rewritten_shape);
 }
 
 void Totals::add(const Decision& decision) {

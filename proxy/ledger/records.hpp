@@ -100,7 +100,8 @@ struct Decision {
     /// Whether the client's text runs under a request id derived from its own.
     bool was_resent() const { return action == Action::fell_back && !compiled_first; }
     /// Names this rewrite of this shape, for this team, database and schema.
-    std::string rewrite_key() const;
+    std::string rewrite_key() const { return rewrite_key(shape_after); }
+    std::string rewrite_key(const std::string& rewritten_shape) const;
 };
 
 /// A rewrite that did not compile where the client's text did.

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "proxy/ledger/sqlite.hpp"
+#include "proxy/ledger/sqlite_verdicts.hpp"
 #include "proxy/ledger/store.hpp"
 
 namespace firn::proxy::ledger {
@@ -36,6 +36,17 @@ constexpr std::array migrations = {
         statements INTEGER NOT NULL, rewritten INTEGER NOT NULL, would_rewrite INTEGER NOT NULL,
         fell_back INTEGER NOT NULL, failed INTEGER NOT NULL, elapsed_ms INTEGER NOT NULL,
         PRIMARY KEY (day, team, shape)) WITHOUT ROWID;
+
+    CREATE TABLE verdicts (
+        key TEXT PRIMARY KEY, changed_at INTEGER NOT NULL, needed_until INTEGER NOT NULL, record TEXT NOT NULL);
+    CREATE INDEX verdicts_by_change ON verdicts (changed_at);
+    CREATE INDEX verdicts_by_need ON verdicts (needed_until);
+
+    CREATE TABLE usage (
+        day INTEGER NOT NULL, team TEXT NOT NULL, subject TEXT NOT NULL, source TEXT NOT NULL,
+        runs INTEGER NOT NULL, applied INTEGER NOT NULL,
+        saved INTEGER NOT NULL, forgone INTEGER NOT NULL, spent INTEGER NOT NULL,
+        PRIMARY KEY (day, team, subject, source)) WITHOUT ROWID;
 
     CREATE TABLE size_histories (key TEXT PRIMARY KEY, saved_at INTEGER NOT NULL, record TEXT NOT NULL);
     CREATE TABLE switches (name TEXT PRIMARY KEY, is_on INTEGER NOT NULL, since INTEGER NOT NULL);
@@ -96,6 +107,8 @@ public:
             database_.run("DELETE FROM other_ids WHERE started_at < ?", {since});
             database_.run("DELETE FROM quarantine WHERE since < ?", {since});
             database_.run("DELETE FROM size_histories WHERE saved_at < ?", {since});
+            database_.run("DELETE FROM verdicts WHERE needed_until < ?", {since});
+            database_.run("DELETE FROM usage WHERE day < ? / 86400000", {since});
             database_.run("DELETE FROM totals WHERE day < ? / 86400000", {since});
             database_.run(
                 "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE started_at < ? LIMIT ?)",
@@ -153,6 +166,8 @@ public:
                       [&](const Sqlite::Row& row) { paused = row.integer(0) != 0; });
         return paused;
     }
+
+    VerdictStore& verdicts() override { return verdicts_; }
 
 private:
     std::int64_t version() {
@@ -213,6 +228,7 @@ private:
     }
 
     Sqlite database_;
+    SqliteVerdicts verdicts_{database_};
 };
 
 }  // namespace

@@ -41,6 +41,8 @@ struct Retention {
     std::int64_t max_decisions = 0;
 };
 
+class VerdictStore;
+
 /// One connection, for one thread at a time.
 class Store {
 public:
@@ -58,6 +60,9 @@ public:
     virtual std::vector<Quarantined> quarantined(std::size_t limit) = 0;
     virtual std::vector<SizeHistory> size_histories(std::size_t limit) = 0;
     virtual bool is_paused() = 0;
+
+    /// What shadow trials keep. See verdicts.hpp.
+    virtual VerdictStore& verdicts() = 0;
 };
 
 enum class Access { read_only, read_write };

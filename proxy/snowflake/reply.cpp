@@ -80,6 +80,11 @@ void Reply::read_body(const std::string& text, Api api, Session& session) {
     code = code_from(document["code"]);
     const json::Value id = api == Api::driver ? document["data"]["queryId"] : document["statementHandle"];
     query_id = is_plain_id(id.string()) ? id.string() : "";
+    const json::Value total =
+        api == Api::driver ? document["data"]["total"] : document["resultSetMetaData"]["numRows"];
+    if (total.is_number()) {
+        rows = total.integer();
+    }
     if (api == Api::driver) {
         session_refused = code.starts_with("3901") || code.starts_with("3903");
         if (code == "333333" || code == "333334") {

@@ -32,6 +32,7 @@ struct Reply {
     bool session_refused = false;
     /// The compile error names a line of the text that Snowflake received.
     bool cites_a_line = false;
+    std::optional<std::int64_t> rows;
 };
 
 /// What Snowflake answers to a statement that was cancelled.

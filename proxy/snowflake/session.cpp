@@ -46,6 +46,7 @@ void Parameters::set_all(json::Value parameters) {
             query_tag = value.text().substr(0, longest_query_tag);
         } else {
             set(name, value.text());
+            for_results.set(name, value.text());
         }
     };
     for (const auto& [name, value] : parameters.members()) {

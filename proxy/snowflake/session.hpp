@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "proxy/base/json.hpp"
+#include "proxy/snowflake/result_parameters.hpp"
 
 namespace firn::proxy::snowflake {
 
@@ -33,6 +34,7 @@ struct Parameters {
     bool autocommit_off = false;
     /// Unset if firn cannot tell. It may hold anything, so it is never logged or stored.
     std::optional<std::string> query_tag = "";
+    ResultParameters for_results;
 
     /// False for a parameter that is none of these.
     bool set(std::string_view name, std::string_view value);

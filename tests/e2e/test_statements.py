@@ -150,7 +150,7 @@ def test_rules_can_be_chosen_and_observed_one_by_one(start_firn, log_in):
 @pytest.mark.parametrize("mode", ["shadow", "auto"])
 def test_modes_that_need_trials_observe_and_say_so(start_firn, log_in, mode):
     firn = start_firn({"a": f"team: a\nmode: {mode}"})
-    assert treatment(firn, log_in(firn).query(QUERY)) == ("forwarded", "not_enforced")
+    assert treatment(firn, log_in(firn).query(QUERY)) == ("forwarded", "no_service_login")
     assert "NOTHING IS REWRITTEN" in wait_for(lambda: events(firn, "policy_warning"))[0]["message"]
 
 

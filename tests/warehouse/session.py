@@ -54,6 +54,7 @@ class Session:
     query_ids: list[str] = field(default_factory=list)
     temporary: set[FullName] = field(default_factory=set)
     in_transaction: bool = False
+    transactions: int = 0
     closed: bool = False
     lock: threading.RLock = field(default_factory=threading.RLock)  # DuckDB runs one statement to a cursor.
 
@@ -75,6 +76,10 @@ class Session:
         if not self.in_transaction:
             self.cursor.execute("BEGIN")
             self.in_transaction = True
+            self.transactions += 1
+
+    def transaction_id(self) -> str | None:
+        return f"{self.id}-{self.transactions}" if self.in_transaction else None
 
     def end_transaction(self, verb: str) -> None:
         if self.in_transaction:

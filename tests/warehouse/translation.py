@@ -64,6 +64,13 @@ def _qualify_inserted_values(tree: exp.Expression) -> None:
                 column.set("table", exp.to_identifier(tree.args["using"].alias_or_name))
 
 
+def _hash_agg(call: exp.Func) -> exp.Expression:
+    """A sum of row hashes, so the order of rows does not matter and duplicates do."""
+    arguments = [argument.sql("duckdb", identify=True) for argument in call.iter_expressions()]
+    row = "*COLUMNS(*)" if arguments == ["*"] else ", ".join(arguments)
+    return exp.var(f"CAST(coalesce(sum(hash(CAST(row({row}) AS TEXT))) % {2**63 - 1}, 0) AS BIGINT)")
+
+
 class Translator:
     def __init__(self, query: Query, earlier_result: Callable[[str], Result]) -> None:
         self._query = query
@@ -135,6 +142,8 @@ class Translator:
             return exp.convert(
                 self._last_query_id(int(call.expressions[0].sql()) if call.expressions else -1)
             )
+        if name == "HASH_AGG":
+            return _hash_agg(call)
         if name == "SYSTEM$WAIT":
             seconds = call.expressions[0].sql()
             self.seconds_to_wait += float(seconds)
@@ -145,6 +154,7 @@ class Translator:
             "CURRENT_ROLE": self._query.role,
             "CURRENT_SCHEMA": self._query.schema,
             "CURRENT_SESSION": str(self._session.id),
+            "CURRENT_TRANSACTION": self._session.transaction_id(),
             "CURRENT_USER": self._query.user,
             "CURRENT_VERSION": SERVER_VERSION,
             "CURRENT_WAREHOUSE": self._query.warehouse,

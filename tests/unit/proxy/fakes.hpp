@@ -8,6 +8,7 @@
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/log.hpp"
 #include "proxy/net/workers.hpp"
+#include "proxy/shadow/shadow.hpp"
 
 namespace firn::proxy {
 
@@ -51,6 +52,14 @@ public:
 
     std::vector<std::string> statements;
     Guarded<std::string> events;
+};
+
+class NoTrials final : public shadow::Shadow {
+    bool has_service_login() const override { return false; }
+    shadow::Standing standing(const std::string&) override { return shadow::Standing::unproven; }
+    void finished(const ledger::Decision&, const std::shared_ptr<const shadow::Watch>&,
+                  std::optional<std::int64_t>) override {}
+    void check(const policy::PolicySet&) override {}
 };
 
 struct TemporaryFolder {

@@ -77,7 +77,7 @@ protected:
         auto owned = std::make_unique<InlineWorkers>();
         rewriter_workers = owned.get();
         analyzer.emplace(settings, std::move(owned), counters);
-        gateway.emplace(GatewaySettings(), channel, *analyzer, *ledger, log, counters);
+        gateway.emplace(GatewaySettings(), channel, *analyzer, *ledger, no_trials, log, counters);
         use_policy(policy);
     }
 
@@ -120,6 +120,7 @@ protected:
     MemoryLog log;
     Counters counters;
     FakeSnowflake snowflake;
+    NoTrials no_trials;
     InlineWorkers body_workers;
     InlineWorkers* rewriter_workers = nullptr;
     snowflake::Channel channel{snowflake, body_workers};

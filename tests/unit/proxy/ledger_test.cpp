@@ -110,9 +110,9 @@ TEST_F(LedgerTest, QuarantineIsPerTeamAndOutlastsARestart) {
     Decision decision = decision_at("k", 0);
     EXPECT_TRUE(open_ledger()->quarantine(decision));
     const auto ledger = open_ledger();
-    EXPECT_TRUE(ledger->is_quarantined(decision));
+    EXPECT_TRUE(ledger->is_quarantined(decision.rewrite_key()));
     decision.team = "other";
-    EXPECT_FALSE(ledger->is_quarantined(decision));
+    EXPECT_FALSE(ledger->is_quarantined(decision.rewrite_key()));
 }
 
 TEST_F(LedgerTest, ALedgerFromANewerVersionIsRefused) {

@@ -1,10 +1,10 @@
-#include "cli/rewrite/diff.hpp"
+#include "advisor/text/diff.hpp"
 
 #include <algorithm>
 #include <dtl/dtl.hpp>
 #include <vector>
 
-namespace firn::cli {
+namespace firn::advisor {
 namespace {
 
 constexpr std::size_t context_lines = 3;
@@ -76,4 +76,4 @@ std::string unified_diff(const std::string& name, std::string_view before, std::
     return text + hunk.flush();
 }
 
-}  // namespace firn::cli
+}  // namespace firn::advisor

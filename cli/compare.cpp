@@ -1,0 +1,139 @@
+// firn compare: shadow mode's trial, on any two queries.
+#include <iostream>
+
+#include "advisor/text/columns.hpp"
+#include "advisor/text/format.hpp"
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "cli/service_login.hpp"
+#include "proxy/base/text.hpp"
+#include "proxy/shadow/report.hpp"
+#include "proxy/shadow/trial.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace proxy;
+using ledger::Verdict;
+using Finding = shadow::TrialResult::Finding;
+namespace format = advisor::format;
+
+struct Flags {
+    ServiceLoginFlags login;
+    std::string before;
+    std::string after;
+    std::string role;
+    std::string warehouse;
+    std::string database;
+    std::string schema;
+    int trials = 10;
+    int timeout = 3600;
+    bool json = false;
+};
+
+/// As in SQL: upper case, unless it is in double quotes.
+std::string exact(const std::string& name) {
+    const bool quoted = name.size() > 2 && name.starts_with('"') && name.ends_with('"');
+    return quoted ? name.substr(1, name.size() - 2) : to_upper(name);
+}
+
+std::string query_in(const std::string& path) {
+    std::string text = read_file(path);
+    if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark)) {
+        text.erase(0, byte_order_mark.size());
+    }
+    if (const shadow::Reason objection = shadow::repeatable_part(text).objection) {
+        throw std::runtime_error(path + " cannot be tried. " +
+                                 std::string(shadow::explain(objection.code())));
+    }
+    return text;
+}
+
+shadow::Trial trial_for(const Flags& flags) {
+    if (flags.trials < 1 || flags.timeout < 1) {
+        throw std::invalid_argument("--trials and --timeout must be above 0");
+    }
+    shadow::Trial trial;
+    const std::string before = query_in(flags.before);
+    if (const shadow::Reason objection = trial.set_texts(before, query_in(flags.after))) {
+        throw std::runtime_error("the queries cannot be tried. " +
+                                 std::string(shadow::explain(objection.code())));
+    }
+    trial.baseline.warehouse = trial.candidate.warehouse = exact(flags.warehouse);
+    trial.role = exact(flags.role);
+    trial.database = exact(flags.database);
+    trial.schema = exact(flags.schema);
+    trial.tag = "firn:compare";
+    trial.timeout = std::chrono::seconds(flags.timeout);
+    return trial;
+}
+
+void print_costs(const Flags& flags, const advisor::savings::Shape& shape) {
+    std::vector<std::vector<std::string>> rows = {{"", "time", "scanned", "spilled"}};
+    for (const auto& [file, cost] :
+         {std::pair(flags.before, shape.before), std::pair(flags.after, shape.after)}) {
+        rows.push_back({file, format::duration(static_cast<double>(cost.execution_ms)),
+                        format::bytes(static_cast<double>(cost.bytes_scanned)),
+                        format::bytes(static_cast<double>(cost.bytes_spilled))});
+    }
+    std::cout << '\n' << advisor::in_columns("lrrr", rows) << '\n';
+    if (shape.ratio) {
+        std::cout << "The second costs " << advisor::savings::ratio_text(shape.ratio) << " of the first.\n";
+    }
+}
+
+int run(const Flags& flags) {
+    const shadow::Trial trial = trial_for(flags);
+    snowflake::ServiceLogin login(flags.login.settings());
+    Verdict verdict;
+    shadow::TrialResult last;
+    while (verdict.status == Verdict::Status::trying && verdict.trials < flags.trials) {
+        last = shadow::run_trial(login, trial);
+        if (!last.error_message.empty() && last.finding != Finding::different) {
+            throw std::runtime_error(advisor::printable(last.error_message));
+        }
+        shadow::judge(verdict, last, {}, unix_millis());
+    }
+    const bool differs = verdict.status == Verdict::Status::mismatch;
+    const bool same = !differs && !verdict.timings.empty();
+    const std::string result = differs ? "different" : same ? "same" : "inconclusive";
+    const advisor::savings::Shape shape = shadow::shape_of(verdict);
+    if (flags.json) {
+        std::cout << shadow::shape_fields(shape).string("result", result).integer("rows", last.rows).text()
+                  << '\n';
+    } else if (same) {
+        std::cout << "Same columns and rows in "
+                  << format::count(static_cast<double>(verdict.timings.size()), "trial")
+                  << ". Their order is not compared.\n";
+        print_costs(flags, shape);
+        std::cout << "Verdict: " << shape.verdict << '\n';
+    } else {
+        std::cout << (differs ? "Different. " : "Inconclusive. ") << shape.explanation << '\n';
+        std::cout << advisor::wrapped(advisor::printable(last.error_message), "");
+    }
+    return same ? 0 : differs ? 1 : 3;
+}
+
+}  // namespace
+
+Command compare_command() {
+    const auto flags = std::make_shared<Flags>();
+    return {
+        "compare",
+        "Find out whether two queries give the same result, and which costs less",
+        flags->login.with_upstream_after({
+            {"original", "File with the original query", &flags->before, true},
+            {"rewrite", "File with its rewrite", &flags->after, true},
+            {"--role", "Role to run them as", &flags->role},
+            {"--warehouse", "Warehouse to run them on", &flags->warehouse},
+            {"--database", "Current database", &flags->database},
+            {"--schema", "Current schema", &flags->schema},
+            {"--trials", "The most trials, of five runs each", &flags->trials},
+            {"--timeout", "Seconds after which a trial is cancelled", &flags->timeout},
+            {"--json", "Print JSON", &flags->json},
+        }),
+        [flags] { return run(*flags); },
+    };
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,60 @@
+// firn doctor: checks a real account, and says what to fix.
+#include "proxy/shadow/doctor.hpp"
+
+#include <iostream>
+
+#include "advisor/text/columns.hpp"
+#include "advisor/text/format.hpp"
+#include "cli/commands.hpp"
+#include "cli/service_login.hpp"
+#include "proxy/policy/loader.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace proxy;
+
+struct Flags {
+    ServiceLoginFlags login;
+    std::string policies;
+};
+
+int run(const Flags& flags) {
+    const policy::Loaded loaded =
+        flags.policies.empty() ? policy::Loaded() : policy::load_folder(flags.policies);
+    if (!loaded.errors.empty()) {
+        throw std::runtime_error("the policies cannot be used:\n" + advisor::join(loaded.errors, "\n"));
+    }
+    snowflake::ServiceLogin login(flags.login.settings());
+    double failures = 0;
+    shadow::examine(login, loaded.policies.policies(), [&](const shadow::Diagnosis& diagnosis) {
+        const bool passed = diagnosis.problem.empty();
+        std::cout << (passed ? "ok      " : "FAILED  ") << diagnosis.check << '\n';
+        if (!passed) {
+            ++failures;
+            std::cout << advisor::wrapped(advisor::printable(diagnosis.problem + "\n" + diagnosis.remedy),
+                                          "        ");
+        }
+        std::cout.flush();
+    });
+    std::cout << '\n'
+              << (failures == 0 ? "Every check passed"
+                                : advisor::format::count(failures, "check") + " failed")
+              << ".\n";
+    return failures == 0 ? 0 : 1;
+}
+
+}  // namespace
+
+Command doctor_command() {
+    const auto flags = std::make_shared<Flags>();
+    return {
+        "doctor",
+        "Check a Snowflake account: TLS, login, grants, and what firn assumes of the protocol",
+        flags->login.with_upstream_after(
+            {{"--policies", "Also check the trial grants of these policies", &flags->policies}}),
+        [flags] { return run(*flags); },
+    };
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,65 @@
+// firn report: what firn has saved, from its ledger.
+#include "proxy/shadow/report.hpp"
+
+#include <iostream>
+
+#include "advisor/text/format.hpp"
+#include "cli/commands.hpp"
+#include "cli/files.hpp"
+#include "proxy/ledger/store.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace proxy;
+
+struct Flags {
+    std::string state;
+    std::string out;
+    std::string format;
+    double credit_price = 3;
+};
+
+const shadow::ReportFormat& format_for(const Flags& flags) {
+    const std::string ending = advisor::lower(flags.out.substr(flags.out.rfind('.') + 1));
+    const shadow::ReportFormat* format = shadow::report_format(flags.format.empty() ? ending : flags.format);
+    if (format == nullptr && !flags.format.empty()) {
+        throw std::invalid_argument("--format must be html, json or csv");
+    }
+    return format != nullptr ? *format : *shadow::report_format("html");
+}
+
+int run(const Flags& flags) {
+    constexpr double dearest_credit = 1e6;
+    if (!(flags.credit_price > 0 && flags.credit_price <= dearest_credit)) {
+        throw std::invalid_argument("--credit-price must be above 0 and at most 1000000");
+    }
+    const shadow::ReportFormat& format = format_for(flags);
+    const auto store = ledger::open_sqlite_store(flags.state, ledger::Access::read_only);
+    const std::string text = format.render(shadow::gather_savings(store->verdicts(), flags.credit_price));
+    if (flags.out == "-") {
+        std::cout << text;
+    } else {
+        write_file(flags.out, text);
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+    const auto flags = std::make_shared<Flags>();
+    return {
+        "report",
+        "Write the savings report",
+        {
+            {"--state", "The folder that firn serve was given", &flags->state, true},
+            {"--out", "File to write, or - for standard output", &flags->out, true},
+            {"--format", "html, json or csv; by default the file's ending, or else html", &flags->format},
+            {"--credit-price", "Dollars for one credit", &flags->credit_price},
+        },
+        [flags] { return run(*flags); },
+    };
+}
+
+}  // namespace firn::cli

@@ -1,0 +1,124 @@
+// firn verdicts: lists what trials have found, and lets an operator overrule it.
+#include <iostream>
+
+#include "advisor/text/columns.hpp"
+#include "advisor/text/format.hpp"
+#include "cli/commands.hpp"
+#include "proxy/base/text.hpp"
+#include "proxy/ledger/store.hpp"
+#include "proxy/shadow/judge.hpp"
+#include "proxy/shadow/report.hpp"
+
+namespace firn::cli {
+namespace {
+
+using namespace proxy;
+using ledger::Verdict;
+
+constexpr std::size_t key_digits_shown = 12;
+constexpr std::size_t fewest_key_digits = 6;
+
+struct Flags {
+    std::string state;
+    std::string action = "list";
+    std::string key;
+    std::string team;
+    std::string status;
+    bool json = false;
+};
+
+std::vector<Verdict> selected(const Flags& flags) {
+    if (!flags.status.empty() && !contains(ledger::status_names, flags.status)) {
+        throw std::invalid_argument("--status must be one of " + join(ledger::status_names, ", "));
+    }
+    std::vector<Verdict> verdicts =
+        ledger::open_sqlite_store(flags.state, ledger::Access::read_only)->verdicts().changed_since(0);
+    for (Verdict& verdict : verdicts) {
+        shadow::age(verdict, unix_millis());
+    }
+    std::erase_if(verdicts, [&](const Verdict& verdict) {
+        const ledger::Subject& subject = verdict.subject;
+        return (!subject.key.starts_with(flags.key) && subject.shape != flags.key) ||
+               (!flags.team.empty() && subject.team != flags.team) ||
+               (!flags.status.empty() && to_string(verdict.status) != flags.status);
+    });
+    std::ranges::sort(verdicts, {}, [](const Verdict& verdict) {
+        return std::tie(verdict.subject.team, verdict.status, verdict.subject.key);
+    });
+    return verdicts;
+}
+
+void print(const std::vector<Verdict>& verdicts, bool as_json) {
+    std::vector<std::vector<std::string>> rows = {
+        {"key", "team", "shape", "verdict", "trials", "cost ratio", "change", "remark"}};
+    for (const Verdict& verdict : verdicts) {
+        const advisor::savings::Shape shape = shadow::shape_of(verdict);
+        if (as_json) {
+            std::cout << shadow::shape_fields(shape).text() << '\n';
+        }
+        rows.push_back({shape.key.substr(0, key_digits_shown), advisor::printable(shape.team), shape.shape,
+                        shape.verdict + (shape.by_operator.empty() ? "" : ", " + shape.by_operator),
+                        std::to_string(shape.trials), advisor::savings::ratio_text(shape.ratio), shape.change,
+                        shape.reason});
+    }
+    if (!as_json) {
+        std::cout << (verdicts.empty() ? "no verdicts\n" : advisor::in_columns("llllrlll", rows));
+    }
+}
+
+void act(const std::string& action, Verdict& verdict) {
+    shadow::age(verdict, unix_millis());
+    if (action == "reset") {
+        shadow::reset(verdict);
+    } else if (action == "block") {
+        verdict.by_operator = Verdict::Override::blocked;
+    } else if (verdict.status == Verdict::Status::mismatch) {
+        throw std::runtime_error("this rewrite changed a result in a trial; reset it before pinning it");
+    } else {
+        verdict.by_operator = Verdict::Override::pinned;
+    }
+}
+
+int run(const Flags& flags) {
+    if (flags.action == "list") {
+        print(selected(flags), flags.json);
+        return 0;
+    }
+    if (flags.action != "pin" && flags.action != "block" && flags.action != "reset") {
+        throw std::invalid_argument("expected list, pin, block or reset, not '" + flags.action + "'");
+    }
+    if (flags.key.size() < fewest_key_digits) {
+        throw std::invalid_argument(flags.action + " needs a shape, or at least six digits of a key");
+    }
+    const std::vector<Verdict> found = selected(flags);
+    if (found.size() != 1) {
+        print(found, flags.json);
+        std::cerr << "firn: nothing was changed: " << flags.key << " must name exactly one verdict\n";
+        return 1;
+    }
+    const auto store = ledger::open_sqlite_store(flags.state, ledger::Access::read_write);
+    const auto change = [&](Verdict& verdict) { act(flags.action, verdict); };
+    print({store->verdicts().update(found.front().subject.key, change)}, flags.json);
+    return 0;
+}
+
+}  // namespace
+
+Command verdicts_command() {
+    const auto flags = std::make_shared<Flags>();
+    return {
+        "verdicts",
+        "List, pin, block or reset the verdicts of shadow trials",
+        {
+            {"action", "list, pin, block or reset", &flags->action},
+            {"key", "The start of a verdict's key, or a shape", &flags->key},
+            {"--state", "The folder that firn serve was given", &flags->state, true},
+            {"--team", "Only this team's", &flags->team},
+            {"--status", "Only those with this verdict", &flags->status},
+            {"--json", "Print one JSON object a line, with the diff", &flags->json},
+        },
+        [flags] { return run(*flags); },
+    };
+}
+
+}  // namespace firn::cli

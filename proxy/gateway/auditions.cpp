@@ -1,0 +1,90 @@
+#include "proxy/gateway/auditions.hpp"
+
+#include "proxy/shadow/repeatable.hpp"
+
+namespace firn::proxy::gateway {
+
+using policy::Mode;
+using shadow::Standing;
+
+Auditions::Auditions(shadow::Shadow& shadow, ledger::Ledger& ledger, const Plan& plan)
+    : shadow_(shadow), ledger_(ledger), plan_(plan), sent_(plan.analysis, &plan.analysis->original) {}
+
+void Auditions::add(const Version& version, Mode mode) {
+    if (!version.has_rewrite()) {
+        return;
+    }
+    const ledger::Decision& decision = plan_.decision;
+    const Result& result = version.analysis->result;
+    const std::string key = decision.rewrite_key(result.shape_after);
+    if (std::exchange(last_key_, key) == key) {
+        return;  // The further rules add nothing.
+    }
+    const Reason reason = judge(key, mode);
+    const bool wins = reason.code == reasons::enforced.code || reason.code == reasons::proven.code;
+    const shadow::Text text(version.analysis, &result.sql);
+    if (shadow_.has_service_login() && reason.code != reasons::quarantined.code) {
+        const snowflake::Context& context = decision.context;
+        candidates_.push_back(
+            {{key, decision.team, context.database, context.schema, result.shape, result.rules},
+             sent_,
+             text,
+             wins,
+             mode != Mode::enforce});
+    }
+    if (wins || !reason_) {
+        reason_ = reason;
+    }
+    if (wins) {
+        winner_ = version;
+        sent_ = text;
+    }
+}
+
+Reason Auditions::judge(const std::string& key, Mode mode) {
+    if (ledger_.is_quarantined(key)) {
+        return reasons::quarantined;
+    }
+    const Standing standing = shadow_.standing(key);
+    if (standing == Standing::mismatched || standing == Standing::blocked) {
+        return standing == Standing::blocked ? reasons::blocked : reasons::mismatch;
+    }
+    if (mode == Mode::enforce) {
+        return reasons::enforced;
+    }
+    if (!shadow_.has_service_login()) {
+        return reasons::no_service_login;
+    }
+    if (mode == Mode::shadow) {
+        return reasons::shadowed;
+    }
+    return standing == Standing::trusted ? reasons::proven : reasons::not_proven;
+}
+
+std::shared_ptr<const shadow::Watch> Auditions::watch(const Submission& submission) && {
+    const policy::Policy& policy = *plan_.policy;
+    const shadow::Effects& effects = plan_.analysis->lasting_effects;
+    const bool tries_hints = (policy.mode == Mode::shadow || policy.mode == Mode::automatic) &&
+                             policy.warehouse.mode != policy::WarehouseMode::off && !plan_.hands_off;
+    if (!shadow_.has_service_login() || submission.request.describe_only ||
+        (candidates_.empty() && effects.empty() && !tries_hints)) {
+        return nullptr;
+    }
+    auto watch = std::make_shared<shadow::Watch>();
+    watch->policy = plan_.policy;
+    watch->parameters = submission.caller.session.parameters;
+    if (!candidates_.empty() || tries_hints) {
+        watch->binds = shadow::binds_in(submission.request.body);
+    }
+    watch->bytes = (candidates_.size() + 1) * plan_.analysis->bytes() + watch->binds.value_or("").size();
+    watch->candidates = std::move(candidates_);
+    if (tries_hints) {
+        watch->text_for_hints = sent_;
+    }
+    if (!effects.empty()) {
+        watch->effects = {plan_.analysis, &effects};
+    }
+    return watch;
+}
+
+}  // namespace firn::proxy::gateway

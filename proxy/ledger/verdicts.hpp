@@ -1,0 +1,115 @@
+// What the ledger keeps of shadow trials. Like its other records, these hold no literal and no row.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+
+#include "proxy/ledger/records.hpp"
+
+namespace firn::proxy::ledger {
+
+/// What a verdict is about: one rewrite of a shape, or the shape on another size of warehouse.
+struct Subject {
+    std::string key;
+    std::string team;
+    std::string database;
+    std::string schema;
+    std::string shape;
+    std::vector<std::string> rules;
+    std::string from_size;  ///< Both are empty for a rewrite.
+    std::string to_size;
+
+    bool is_hint() const { return !to_size.empty(); }
+};
+
+/// Millionths of a credit, so that sums are exact.
+using Microcredits = std::int64_t;
+constexpr double microcredits_per_credit = 1e6;
+
+struct Cost {
+    std::int64_t execution_ms = 0;
+    std::int64_t bytes_scanned = 0;
+    std::int64_t bytes_spilled = 0;
+    std::int64_t credits_per_hour = 1;
+
+    double credits() const { return static_cast<double>(execution_ms * credits_per_hour) / 3'600'000; }
+};
+
+/// One trial in which the results matched.
+struct Timing {
+    Cost baseline;
+    Cost candidate;
+};
+
+struct Verdict {
+    enum class Status { trying, proven, neutral, slower, mismatch, inconclusive };
+    enum class Override { none, pinned, blocked };
+
+    Subject subject;
+    std::string diff;  ///< Unified, with literals masked.
+    Status status = Status::trying;
+    Override by_operator = Override::none;
+    /// What last stood in the way, as a code from shadow/reasons.hpp. May be empty.
+    std::string reason;
+
+    std::vector<Timing> timings;  ///< The latest, oldest first.
+    std::int64_t trials = 0;
+    std::int64_t inconclusive_in_a_row = 0;
+    std::vector<std::string> query_ids;  ///< Of the last trial's runs.
+    std::int64_t next_trial_at = 0;
+    std::int64_t expires_at = 0;  ///< 0 for never.
+};
+
+constexpr std::array<std::string_view, 6> status_names = {"trying", "proven",   "neutral",
+                                                          "slower", "mismatch", "inconclusive"};
+std::string_view to_string(Verdict::Status status);
+/// Empty for none.
+std::string_view to_string(Verdict::Override choice);
+std::string to_json(const Verdict& verdict);
+Verdict verdict_from_json(const std::string& text);
+
+/// What happened to one subject on one day, for one dashboard or model.
+struct Usage {
+    struct Key {
+        std::int64_t day = 0;  ///< Days since 1970, in UTC.
+        std::string team;
+        std::string subject;
+        std::string source;
+
+        auto operator<=>(const Key&) const = default;
+    };
+
+    std::int64_t runs = 0;
+    std::int64_t applied = 0;
+    Microcredits saved = 0;
+    Microcredits forgone = 0;  ///< What runs that were left alone would have saved, by a proven verdict.
+    Microcredits spent = 0;    ///< On trials.
+};
+using Usages = std::map<Usage::Key, Usage>;
+
+/// Part of a Store. Each change is one transaction, so that commands and replicas can share the records.
+class VerdictStore {
+public:
+    virtual ~VerdictStore() = default;
+
+    virtual std::vector<Verdict> changed_since(std::int64_t time) = 0;
+    /// `change` gets the stored verdict, or an empty one.
+    virtual Verdict update(const std::string& key, const std::function<void(Verdict&)>& change) = 0;
+
+    virtual void add(const Usages& usages) = 0;
+    /// Books as spent up to `most` of what the team has left of `budget` that day, and returns how much.
+    /// It books nothing, and returns 0, if less than `least` is left.
+    struct Claim {
+        Microcredits least = 0;
+        Microcredits most = 0;
+        Microcredits budget = 0;
+    };
+    virtual Microcredits reserve(const Usage::Key& key, Claim claim) = 0;
+
+    virtual Usages usages() = 0;
+    virtual Totals all_totals() = 0;
+    virtual void latest_decisions(std::int64_t limit, const std::function<void(const Decision&)>& visit) = 0;
+};
+
+}  // namespace firn::proxy::ledger

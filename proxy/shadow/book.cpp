@@ -1,0 +1,220 @@
+#include "proxy/shadow/book.hpp"
+
+#include "advisor/text/diff.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using namespace std::chrono_literals;
+using ledger::Verdict;
+using ledger::VerdictStore;
+
+constexpr Duration pause_between_reads = 250ms;
+/// An operator may have blocked a rewrite meanwhile.
+constexpr Duration trust_without_ledger = 1min;
+/// Covers another process's transaction that was under way, and a clock that is a little behind.
+constexpr Duration overlap_of_reads = 5s;
+constexpr std::size_t max_entries = 100'000;
+constexpr std::size_t max_unseen = 200;
+constexpr std::size_t max_waiting_usages = 20'000;
+constexpr std::size_t longest_text_to_diff = 256 * kib;
+constexpr std::size_t longest_diff = 8 * kib;
+
+constexpr Metric verdicts_metric{"firn_verdicts", "Verdicts in the ledger, by status."};
+
+std::string masked_diff(const Candidate& candidate) {
+    if (candidate.baseline->size() > longest_text_to_diff) {
+        return {};
+    }
+    std::string diff = advisor::unified_diff("", mask_literals(*candidate.baseline) + "\n",
+                                             mask_literals(*candidate.text) + "\n");
+    diff.erase(0, diff.find("@@"));
+    if (diff.size() > longest_diff) {
+        diff.resize(diff.find_last_of(" \n", longest_diff));  // Never inside a character.
+        diff += "\n@@ and more @@\n";
+    }
+    return diff;
+}
+
+}  // namespace
+
+Book::Book(ledger::Ledger::Opener open, Log& log, Counters& counters)
+    : open_(std::move(open)), log_(log), counters_(counters) {
+    synchronise();  // Before the first statement, so that a restart lets no mismatch through.
+    synchroniser_.emplace(pause_between_reads, [this] { synchronise(); });
+}
+
+Book::~Book() {
+    synchroniser_.reset();
+    synchronise();
+}
+
+Standing Book::standing(const std::string& key) {
+    const auto memory = memory_.lock();
+    const auto found = memory->entries.find(key);
+    if (found == memory->entries.end()) {
+        return Standing::unproven;
+    }
+    age(found->second.verdict, unix_millis());
+    const Standing standing = standing_of(found->second.verdict);
+    return standing == Standing::trusted && Clock::now() > memory->trusted_until ? Standing::unproven
+                                                                                 : standing;
+}
+
+bool Book::wants_trial(const std::string& key) {
+    const auto memory = memory_.lock();
+    const auto found = memory->entries.find(key);
+    return found != memory->entries.end() && shadow::wants_trial(found->second.verdict, unix_millis());
+}
+
+std::int64_t Book::count_run(const Candidate& candidate, const ledger::Usage::Key& key,
+                             std::int64_t elapsed_ms) {
+    const auto memory = memory_.lock();
+    if (!memory->entries.contains(key.subject)) {
+        if (!candidate.is_on_trial || memory->entries.size() >= max_entries ||
+            memory->unseen.size() >= max_unseen) {
+            return 0;
+        }
+        memory->entries[key.subject].verdict.subject = candidate.subject;
+        memory->unseen.push_back(candidate);
+    }
+    Entry& entry = memory->entries[key.subject];
+    age(entry.verdict, unix_millis());
+    if (memory->usages.size() < max_waiting_usages) {
+        ledger::Usage& usage = memory->usages[key];
+        ++usage.runs;
+        if (candidate.is_sent) {
+            ++usage.applied;
+            usage.saved += saving_per_run(entry.verdict);
+        } else if (entry.verdict.status == Verdict::Status::proven) {
+            usage.forgone += saving_per_run(entry.verdict);
+        }
+    }
+    return entry.elapsed_ms += elapsed_ms;
+}
+
+void Book::add_spending(const ledger::Usage::Key& key, ledger::Microcredits amount) {
+    memory_.lock()->usages[key].spent += amount;
+    synchronise();  // The next reservation must see it.
+}
+
+Verdict Book::change(const ledger::Subject& subject, const Change& change) {
+    const Change whole = [subject, change](Verdict& verdict) {
+        verdict.subject = subject;
+        change(verdict);
+    };
+    const std::lock_guard lock(store_mutex_);
+    Verdict verdict;
+    const bool written = with_store([&](VerdictStore& store) {
+        write_waiting(store);
+        verdict = store.update(subject.key, whole);
+    });
+    if (!written) {
+        verdict = memory_.lock()->entries[subject.key].verdict;
+        whole(verdict);
+        if (unwritten_.size() < max_waiting_usages) {
+            unwritten_.emplace_back(subject.key, whole);
+        }
+    }
+    remember(verdict);
+    return verdict;
+}
+
+ledger::Microcredits Book::reserve(const ledger::Usage::Key& key, VerdictStore::Claim claim) {
+    const std::lock_guard lock(store_mutex_);
+    ledger::Microcredits reserved = 0;
+    with_store([&](VerdictStore& store) { reserved = store.reserve(key, claim); });
+    return reserved;
+}
+
+bool Book::with_store(const std::function<void(VerdictStore&)>& use) {
+    try {
+        if (!store_) {
+            store_ = open_();
+        }
+        use(store_->verdicts());
+        return true;
+    } catch (const std::exception& error) {
+        store_.reset();
+        ++counters_.ledger_errors;
+        if (Clock::now() >= next_complaint_) {
+            next_complaint_ = Clock::now() + 1min;
+            log_.event(Level::error, "ledger_failed", json::Object().string("cause", error.what()));
+        }
+        return false;
+    }
+}
+
+void Book::synchronise() {
+    const std::lock_guard lock(store_mutex_);
+    with_store([this](VerdictStore& store) {
+        write_waiting(store);
+        read_changes(store);
+    });
+}
+
+void Book::write_waiting(VerdictStore& store) {
+    const std::vector<Candidate> unseen = std::exchange(memory_.lock()->unseen, {});
+    for (const Candidate& candidate : unseen) {
+        unwritten_.emplace_back(candidate.subject.key, [subject = candidate.subject,
+                                                        diff = masked_diff(candidate)](Verdict& verdict) {
+            verdict.subject = subject;
+            verdict.diff = diff;
+        });
+    }
+    for (; !unwritten_.empty(); unwritten_.pop_front()) {
+        store.update(unwritten_.front().first, unwritten_.front().second);
+    }
+    // Counts that the ledger refuses are lost. That understates savings, and leaves a reservation spent.
+    if (const ledger::Usages usages = std::exchange(memory_.lock()->usages, {}); !usages.empty()) {
+        store.add(usages);
+    }
+}
+
+void Book::read_changes(VerdictStore& store) {
+    // Now and then everything is read, which drops what retention has deleted.
+    const bool everything = Clock::now() >= next_full_read_;
+    const std::int64_t now = unix_millis();
+    std::vector<Verdict> changed = store.changed_since(everything ? 0 : read_at_ - overlap_of_reads.count());
+    read_at_ = now;
+    if (everything) {
+        next_full_read_ = Clock::now() + 1h;
+        std::unordered_map<std::string, Entry> entries;
+        for (Verdict& verdict : changed) {
+            std::string().swap(verdict.diff);
+            entries[verdict.subject.key].verdict = verdict;
+        }
+        memory_.lock()->entries.swap(entries);
+    } else {
+        for (const Verdict& verdict : changed) {
+            remember(verdict);
+        }
+    }
+    memory_.lock()->trusted_until = Clock::now() + trust_without_ledger;
+    if (everything || !changed.empty()) {
+        publish_counts();
+    }
+}
+
+void Book::remember(Verdict verdict) {
+    std::string().swap(verdict.diff);
+    const auto memory = memory_.lock();
+    Entry& entry = memory->entries[verdict.subject.key];
+    entry.verdict = std::move(verdict);
+}
+
+void Book::publish_counts() {
+    std::array<double, ledger::status_names.size()> counts{};
+    {
+        const auto memory = memory_.lock();
+        for (const auto& [key, entry] : memory->entries) {
+            ++counts.at(static_cast<std::size_t>(entry.verdict.status));
+        }
+    }
+    for (std::size_t status = 0; status < counts.size(); ++status) {
+        counters_.metrics.set(verdicts_metric, {{"status", std::string(ledger::status_names.at(status))}},
+                              counts.at(status));
+    }
+}
+
+}  // namespace firn::proxy::shadow

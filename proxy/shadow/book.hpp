@@ -1,0 +1,70 @@
+// The verdicts as statements see them: a copy in memory, which a thread keeps in step with the ledger.
+#pragma once
+
+#include <deque>
+
+#include "proxy/base/periodic.hpp"
+#include "proxy/ledger/ledger.hpp"
+#include "proxy/shadow/judge.hpp"
+#include "proxy/shadow/watch.hpp"
+
+namespace firn::proxy::shadow {
+
+class Book {
+public:
+    using Change = std::function<void(ledger::Verdict&)>;
+
+    Book(ledger::Ledger::Opener open, Log& log, Counters& counters);
+    ~Book();
+
+    // These never wait for the ledger.
+
+    Standing standing(const std::string& key);
+    bool wants_trial(const std::string& key);
+    /// Counts a run for the report. Returns how many milliseconds the subject has lately taken in all.
+    std::int64_t count_run(const Candidate& candidate, const ledger::Usage::Key& key,
+                           std::int64_t elapsed_ms);
+    void add_spending(const ledger::Usage::Key& key, ledger::Microcredits amount);
+
+    // These do.
+
+    /// In force at once. If the ledger refuses it, it is written when the ledger is back.
+    ledger::Verdict change(const ledger::Subject& subject, const Change& change);
+    /// 0 also if the ledger cannot be reached: nothing is spent that cannot be booked.
+    ledger::Microcredits reserve(const ledger::Usage::Key& key, ledger::VerdictStore::Claim claim);
+
+private:
+    struct Entry {
+        ledger::Verdict verdict;  ///< Without its diff.
+        std::int64_t elapsed_ms = 0;
+    };
+    struct Memory {
+        std::unordered_map<std::string, Entry> entries;
+        std::vector<Candidate> unseen;  ///< Those that the ledger has yet to hear of.
+        ledger::Usages usages;
+        Deadline trusted_until;
+    };
+
+    bool with_store(const std::function<void(ledger::VerdictStore&)>& use);
+    void synchronise();
+    void write_waiting(ledger::VerdictStore& store);
+    void read_changes(ledger::VerdictStore& store);
+    void remember(ledger::Verdict verdict);
+    void publish_counts();
+
+    const ledger::Ledger::Opener open_;
+    Log& log_;
+    Counters& counters_;
+    Guarded<Memory> memory_;
+
+    /// Guards the members below. It is held from a read to its `remember`, so versions keep their order.
+    std::mutex store_mutex_;
+    std::unique_ptr<ledger::Store> store_;
+    std::deque<std::pair<std::string, Change>> unwritten_;
+    std::int64_t read_at_ = 0;
+    Deadline next_full_read_;
+    Deadline next_complaint_;
+    std::optional<Periodic> synchroniser_;
+};
+
+}  // namespace firn::proxy::shadow

@@ -1,0 +1,239 @@
+#include "proxy/shadow/doctor.hpp"
+
+#include "proxy/base/digest.hpp"
+#include "proxy/base/json_writer.hpp"
+#include "proxy/base/text.hpp"
+#include "proxy/shadow/catalog_keeper.hpp"
+#include "proxy/shadow/trial.hpp"
+#include "proxy/snowflake/query_figures.hpp"
+#include "proxy/snowflake/reply.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using namespace std::chrono_literals;
+using snowflake::Query;
+using snowflake::quote_name;
+using snowflake::ServiceError;
+using snowflake::ServiceSession;
+
+constexpr std::string_view needs_a_warehouse =
+    "SELECT MAX(n) FROM (SELECT SEQ4() AS n FROM TABLE(GENERATOR(ROWCOUNT => 100000)))";
+
+void require(bool holds, const std::string& problem) {
+    if (!holds) {
+        throw std::runtime_error(problem);
+    }
+}
+
+std::string scalar(ServiceSession& session, const std::string& sql) {
+    const snowflake::QueryResult result = session.run({sql});
+    require(result.rows.size() == 1 && !result.columns.empty(), "expected one row from: " + sql);
+    return result.rows[0][0].value_or("");
+}
+
+std::optional<ServiceError> failure_of(ServiceSession& session, const Query& query) {
+    try {
+        session.run(query);
+        return std::nullopt;
+    } catch (const ServiceError& error) {
+        return error;
+    }
+}
+
+std::map<std::string, std::string> parameters_of(ServiceSession& session) {
+    std::map<std::string, std::string> values;
+    const snowflake::QueryResult shown = session.run({"SHOW PARAMETERS"});
+    for (const snowflake::Row& row : shown.rows) {
+        values[value_of(shown, row, "key")] = value_of(shown, row, "value");
+    }
+    return values;
+}
+
+void has_warehouse(ServiceSession& session) {
+    require(!scalar(session, "SELECT CURRENT_WAREHOUSE()").empty(), "the session has no warehouse");
+}
+
+void reads_catalog(ServiceSession& session) {
+    const FetchedCatalog catalog = fetch_catalog(session);
+    for (const auto& [database, code] : catalog.failures) {
+        require(false,
+                std::string("reading the columns of ").append(database).append(" failed with ").append(code));
+    }
+    require(!catalog.rows.empty(), "the service role sees no table");
+}
+
+void has_default_parameters(ServiceSession& session) {
+    std::vector<std::string> changed;
+    for (const auto& [name, value] : parameters_of(session)) {
+        if (snowflake::Parameters watched; watched.set(name, value) && watched != snowflake::Parameters()) {
+            changed.push_back(std::string(name).append("=").append(value));
+        }
+    }
+    require(changed.empty(), "the account or user sets " + join(changed, " and "));
+}
+
+void has_cache_off(ServiceSession& session) {
+    require(equals_ignoring_case(parameters_of(session)["USE_CACHED_RESULT"], "false"),
+            "USE_CACHED_RESULT=false was not taken at login");
+}
+
+void reports_figures(ServiceSession& session) {
+    const auto figures =
+        snowflake::read_query_figures(session.run_unseen({std::string(needs_a_warehouse)}).monitoring);
+    require(figures && figures->execution_ms, "/monitoring/queries gave no stats.xpExecTime");
+    require(figures && figures->size, "/monitoring/queries gave no known warehouseExternalSize");
+}
+
+void hashes_results(ServiceSession& session) {
+    const auto hash = [&](const std::string& rows) {
+        const std::string id =
+            session.run_unseen({"SELECT * FROM (VALUES " + rows + ") AS t (a, b)"}).query_id;
+        return scalar(session,
+                      "SELECT HASH_AGG(*) FROM TABLE(RESULT_SCAN(" + snowflake::quote_text(id) + "))");
+    };
+    const std::string plain = hash("(1, 2), (3, 4)");
+    require(plain == hash("(3, 4), (1, 2)"), "it depends on the order of rows");
+    require(plain != hash("(2, 1), (4, 3)"), "it ignores the order of columns");
+    require(plain != hash("(1, 2), (3, 4), (5, NULL)"), "it ignores rows with NULL");
+    require(hash("(1, 2), (1, 2)") != hash("(3, 4), (3, 4)"), "duplicate rows cancel out");
+}
+
+void describes_without_running(ServiceSession& session) {
+    const snowflake::QueryResult result = session.run({"SELECT SYSTEM$WAIT(60) AS waited", "", 30s, true});
+    require(result.columns.size() == 1, "a describe gave no columns");
+}
+
+void names_compile_errors(ServiceSession& session) {
+    const std::optional<ServiceError> error = failure_of(session, {"SELECT no_such_column"});
+    const std::string code = error ? error->code : "";
+    snowflake::Reply reply = snowflake::Reply::from_status(200, snowflake::Api::driver);
+    snowflake::Session ignored;
+    reply.read_body(json::Object().boolean("success", false).string("code", code).text(),
+                    snowflake::Api::driver, ignored);
+    require(reply.state == snowflake::Reply::State::did_not_compile,
+            "an unknown column gave the code '" + code + "'");
+}
+
+void recognises_retries(ServiceSession& session) {
+    const Query query{.sql = "SELECT 1", .request_id = random_uuid()};
+    const std::string first = session.run(query).query_id;
+    require(session.run(query).query_id == first, "one request id ran twice");
+}
+
+void cancels(ServiceSession& session) {
+    Query query{.sql = "SELECT SYSTEM$WAIT(20)", .timeout = 3s, .request_id = random_uuid()};
+    failure_of(session, query);
+    query.timeout = 60s;
+    const std::optional<ServiceError> again = failure_of(session, query);
+    require(again && again->code == "000604",
+            "a statement ran on after an abort that named only its request id");
+}
+
+void keeps_transactions(ServiceSession& session) {
+    const std::string warehouse = scalar(session, "SELECT CURRENT_WAREHOUSE()");
+    session.run({"BEGIN"});
+    const std::string transaction = scalar(session, "SELECT CURRENT_TRANSACTION()");
+    session.run({"USE WAREHOUSE " + quote_name(warehouse)});
+    failure_of(session, {"SELECT no_such_column"});
+    const bool is_same =
+        !transaction.empty() && scalar(session, "SELECT CURRENT_TRANSACTION()") == transaction;
+    session.run({"ROLLBACK"});
+    require(is_same, "the transaction ended");
+}
+
+struct Check {
+    std::string_view name;
+    void (*run)(ServiceSession&);
+    std::string_view remedy;
+};
+
+constexpr auto checks = std::to_array<Check>({
+    {"Statements run, with results in JSON, on a warehouse", has_warehouse,
+     "Give --service-warehouse, and grant the service role USAGE on it."},
+    {"The catalog can be read", reads_catalog,
+     "Grant USAGE and REFERENCES as in deploy/snowflake/grants.sql, or give firn serve --catalog."},
+    {"Parameters that firn watches have their defaults", has_default_parameters,
+     "Make sure that firn serve has --account-parameter for each."},
+    {"The result cache can be turned off", has_cache_off,
+     "Trials would time the cache. Do not use mode auto."},
+    {"Monitoring gives execution time and warehouse size", reports_figures,
+     "Trials will be inconclusive, and no hint will be learned. Use modes observe and enforce."},
+    {"HASH_AGG over RESULT_SCAN tells results apart", hashes_results,
+     "Trials could miss a changed result. Do not use mode auto."},
+    {"describeOnly compiles without running", describes_without_running,
+     "Use mode observe: firn compiles writes and async queries this way before it sends them."},
+    {"A compile error has a known code", names_compile_errors,
+     "firn may not fall back from a rewrite that does not compile. Use mode auto rather than enforce."},
+    {"A repeated request id runs once", recognises_retries,
+     "A driver's retry can then run a statement twice, with or without firn."},
+    {"An abort by request id cancels", cancels, "Set STATEMENT_TIMEOUT_IN_SECONDS on the trial warehouse."},
+    {"A transaction outlasts USE WAREHOUSE and a compile error", keeps_transactions,
+     "Use mode observe, and no per_statement routing, for teams that open transactions."},
+});
+
+void can_try(snowflake::ServiceLogin& login, const std::string& role, const std::string& warehouse) {
+    ServiceSession session(login);
+    require(warehouse_sizes(session).contains(warehouse),
+            "the service role does not see the warehouse '" + warehouse + "'");
+    if (role.find_first_of("*?") == std::string::npos) {
+        session.run({"USE ROLE " + quote_name(to_upper(role))});
+        session.run({"USE SECONDARY ROLES NONE"});
+        session.run({"USE WAREHOUSE " + quote_name(warehouse)});
+    }
+}
+
+void reach(snowflake::ServiceLogin& login) {
+    try {
+        login.exchange({"POST", "/session/heartbeat"}, Clock::now() + 30s);
+    } catch (const ServiceError& error) {
+        // Any status will do: the request has no token.
+        require(error.code.starts_with("http_"), error.what());
+    }
+}
+
+}  // namespace
+
+void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& policies,
+             const std::function<void(const Diagnosis&)>& report) {
+    const auto passes = [&](std::string_view name, std::string_view remedy,
+                            const std::function<void()>& check) {
+        Diagnosis diagnosis{std::string(name)};
+        try {
+            check();
+        } catch (const std::runtime_error& error) {
+            diagnosis.problem = error.what();
+            diagnosis.remedy = remedy;
+        }
+        report(diagnosis);
+        return diagnosis.problem.empty();
+    };
+    std::unique_ptr<ServiceSession> session;
+    const ServiceSession::Parameters parameters = {{"QUERY_TAG", "firn:doctor"},
+                                                   {"USE_CACHED_RESULT", "false"}};
+    if (!passes("Snowflake answers over TLS", "Check --upstream, --upstream-ca and the firewall.",
+                [&] { reach(login); }) ||
+        !passes("The service user logs in, with its role and warehouse",
+                "Check the --service-* flags, the user's key or token, its grants and its network policy.",
+                [&] { session = std::make_unique<ServiceSession>(login, parameters); })) {
+        return;
+    }
+    for (const Check& check : checks) {
+        passes(check.name, check.remedy, [&] { check.run(*session); });
+    }
+    for (const policy::Policy& policy : policies) {
+        const policy::Shadow trials = policy.shadow.value_or(policy::Shadow());
+        for (const std::string& role : trials.roles) {
+            const bool is_pattern = role.find_first_of("*?") != std::string::npos;
+            passes(
+                "Team " + policy.team +
+                    (is_pattern ? " has its trial warehouse; not checked: roles " : " can run trials as ") +
+                    role,
+                "Grant the role to the service user, and USAGE on the trial warehouse to it and to the "
+                "service role.",
+                [&] { can_try(login, role, trials.warehouse); });
+        }
+    }
+}
+
+}  // namespace firn::proxy::shadow

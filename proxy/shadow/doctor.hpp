@@ -1,0 +1,20 @@
+// Checks on a real account what firn needs, and what it assumes of Snowflake's unpublished protocol.
+// It writes nothing, and runs a few tiny queries on the service login's warehouse.
+#pragma once
+
+#include "proxy/policy/policy.hpp"
+#include "proxy/snowflake/service_session.hpp"
+
+namespace firn::proxy::shadow {
+
+struct Diagnosis {
+    std::string check;
+    std::string problem;  ///< Empty if the check passed.
+    std::string remedy;
+};
+
+/// Reports each check as it ends. It stops early if it cannot log in.
+void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& policies,
+             const std::function<void(const Diagnosis&)>& report);
+
+}  // namespace firn::proxy::shadow

@@ -1,0 +1,54 @@
+// What statements do to their session and to the catalog, as far as their first words tell.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proxy/shadow/reasons.hpp"
+
+namespace firn::proxy::shadow {
+
+/// Exact names. An empty table stands for the whole schema, and an empty schema too for the whole database.
+struct ObjectName {
+    std::string database;
+    std::string schema;
+    std::string table;
+
+    auto operator<=>(const ObjectName&) const = default;
+};
+
+struct Effects {
+    std::vector<ObjectName> redefined;
+    std::vector<std::string> temporary;  ///< The last part of each new temporary object's name.
+    /// From ALTER SESSION, those that bear on results. Empty for UNSET.
+    std::map<std::string, std::string> parameters;
+    std::optional<bool> in_transaction;  ///< Afterwards, if the text settles it.
+    bool ends_with_dml = false;          ///< Which opens a transaction if AUTOCOMMIT is off.
+
+    bool empty() const;
+};
+
+Effects effects_of(std::string_view sql, const std::string& database, const std::string& schema);
+
+/// What has built up in one client's session that another session would lack.
+class SessionState {
+public:
+    void apply(const Effects& effects, bool autocommit);
+
+    /// `sql` is searched for the names of temporary objects.
+    Reason objection_to(std::string_view sql) const;
+    const std::map<std::string, std::string>& parameters() const { return parameters_; }
+    std::size_t bytes() const;
+
+private:
+    std::set<std::string> temporary_;
+    bool has_untold_temporaries_ = false;
+    bool in_transaction_ = false;
+    std::map<std::string, std::string> parameters_;
+};
+
+}  // namespace firn::proxy::shadow

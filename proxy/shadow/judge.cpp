@@ -1,0 +1,145 @@
+#include "proxy/shadow/judge.hpp"
+
+#include <cmath>
+
+#include "proxy/shadow/statistics.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using ledger::Verdict;
+using enum Verdict::Status;
+
+constexpr double real_gain = 0.95;
+constexpr double real_loss = 1.05;
+/// Once the ratio is surely above this, a proof would cost more than it could bring.
+constexpr double not_worth_proving = 0.9;
+constexpr std::int64_t most_inconclusive = 3;
+constexpr Duration inconclusive_lifetime = std::chrono::days(1);
+
+Verdict::Status status_from(const std::vector<ledger::Timing>& timings) {
+    const std::optional<Interval> interval = interval_of(timings);
+    if (!interval) {
+        return trying;
+    }
+    // Ratios weigh every trial alike, and the bill does not: the long runs must gain too.
+    const ledger::Timing mean = mean_of(timings);
+    if (interval->high < real_gain && mean.candidate.credits() < mean.baseline.credits()) {
+        return proven;
+    }
+    if (interval->low > real_loss) {
+        return slower;
+    }
+    return interval->low > not_worth_proving || timings.size() >= most_timings ? neutral : trying;
+}
+
+bool shows_gain(const ledger::Timing& timing) {
+    return ratio_of(timing) < real_gain;
+}
+
+void add_match(Verdict& verdict, const ledger::Timing& timing, const Lifetimes& lifetimes, std::int64_t now) {
+    std::vector<ledger::Timing>& timings = verdict.timings;
+    const bool was_in_doubt = !timings.empty() && !shows_gain(timings.back());
+    timings.push_back(timing);
+    if (timings.size() > most_timings) {
+        timings.erase(timings.begin());
+    }
+    if (verdict.status == proven && !shows_gain(timing)) {
+        // One bad check may be noise, so the next statement is tried at once.
+        if (was_in_doubt) {
+            timings.erase(timings.begin(), timings.end() - 2);
+            verdict.status = trying;
+            verdict.reason = Reason("slowed_down").code();
+            verdict.expires_at = 0;
+        }
+        return;
+    }
+    if (verdict.status != proven) {
+        verdict.status = status_from(timings);
+    }
+    verdict.expires_at = verdict.status == trying ? 0 : now + lifetimes.verdict.count();
+    verdict.next_trial_at = verdict.status == proven ? now + lifetimes.recheck.count() : 0;
+}
+
+void add_inconclusive(Verdict& verdict, const Lifetimes& lifetimes, std::int64_t now) {
+    if (++verdict.inconclusive_in_a_row < most_inconclusive) {
+        return;
+    }
+    if (verdict.status == proven) {
+        verdict.next_trial_at = now + lifetimes.recheck.count();
+    } else {
+        verdict.status = inconclusive;
+        verdict.expires_at = now + std::min(inconclusive_lifetime, lifetimes.verdict).count();
+    }
+}
+
+void forget_evidence(Verdict& verdict) {
+    verdict = {.subject = verdict.subject, .diff = verdict.diff, .by_operator = verdict.by_operator};
+}
+
+}  // namespace
+
+void judge(Verdict& verdict, const TrialResult& result, const Lifetimes& lifetimes, std::int64_t now) {
+    age(verdict, now);
+    if (verdict.status == mismatch) {
+        return;
+    }
+    ++verdict.trials;
+    verdict.reason = result.reason.code();
+    verdict.query_ids = result.query_ids;
+    switch (result.finding) {
+        case TrialResult::Finding::same:
+            verdict.inconclusive_in_a_row = 0;
+            add_match(verdict, result.timing, lifetimes, now);
+            break;
+        case TrialResult::Finding::different:
+            verdict.status = mismatch;
+            verdict.expires_at = 0;
+            break;
+        case TrialResult::Finding::inconclusive:
+            add_inconclusive(verdict, lifetimes, now);
+            break;
+    }
+}
+
+void age(Verdict& verdict, std::int64_t now) {
+    if (verdict.expires_at != 0 && now >= verdict.expires_at) {
+        forget_evidence(verdict);
+        verdict.reason = Reason("expired").code();
+    }
+}
+
+void reset(Verdict& verdict) {
+    forget_evidence(verdict);
+    verdict.by_operator = Verdict::Override::none;
+}
+
+bool wants_trial(const Verdict& verdict, std::int64_t now) {
+    return verdict.by_operator != Verdict::Override::blocked &&
+           (verdict.status == trying || (verdict.status == proven && now >= verdict.next_trial_at));
+}
+
+Standing standing_of(const Verdict& verdict) {
+    if (verdict.status == mismatch) {
+        return Standing::mismatched;
+    }
+    if (verdict.by_operator == Verdict::Override::blocked) {
+        return Standing::blocked;
+    }
+    const bool trusted = verdict.status == proven || verdict.by_operator == Verdict::Override::pinned;
+    return trusted ? Standing::trusted : Standing::unproven;
+}
+
+ledger::Microcredits saving_per_run(const Verdict& verdict) {
+    if (verdict.timings.size() < fewest_timings) {
+        return 0;
+    }
+    double credits = 0;
+    for (const ledger::Timing& timing : verdict.timings) {
+        credits += timing.baseline.credits() - timing.candidate.credits();
+    }
+    return std::llround(credits / static_cast<double>(verdict.timings.size()) *
+                        ledger::microcredits_per_credit);
+}
+
+}  // namespace firn::proxy::shadow

@@ -1,0 +1,44 @@
+// How trials and time change a verdict. Times are milliseconds since 1970.
+#pragma once
+
+#include "proxy/base/units.hpp"
+#include "proxy/ledger/verdicts.hpp"
+#include "proxy/shadow/reasons.hpp"
+
+namespace firn::proxy::shadow {
+
+struct TrialResult {
+    enum class Finding { same, different, inconclusive };
+
+    Finding finding = Finding::inconclusive;
+    Reason reason;          ///< Unless the same.
+    ledger::Timing timing;  ///< If the same.
+    std::int64_t rows = 0;
+    bool woke_a_warehouse = false;
+    std::vector<std::string> query_ids;
+    std::string error_code;
+    std::string error_message;  ///< It can quote literals: for a person, never for the log or the ledger.
+};
+
+struct Lifetimes {
+    /// From the last trial that upheld it. An inconclusive verdict lasts a day at most, a mismatch for ever.
+    Duration verdict = std::chrono::days(14);
+    Duration recheck = std::chrono::hours(24);
+};
+
+void judge(ledger::Verdict& verdict, const TrialResult& result, const Lifetimes& lifetimes, std::int64_t now);
+
+/// Starts it afresh if it has expired. Call this before reading a stored verdict.
+void age(ledger::Verdict& verdict, std::int64_t now);
+/// Forgets all evidence, and any pin or block.
+void reset(ledger::Verdict& verdict);
+
+bool wants_trial(const ledger::Verdict& verdict, std::int64_t now);
+
+enum class Standing { unproven, trusted, mismatched, blocked };
+Standing standing_of(const ledger::Verdict& verdict);
+
+/// What one run saves by the trials so far, which may be negative. 0 until there is an interval.
+ledger::Microcredits saving_per_run(const ledger::Verdict& verdict);
+
+}  // namespace firn::proxy::shadow

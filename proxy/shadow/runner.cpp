@@ -1,0 +1,188 @@
+#include "proxy/shadow/runner.hpp"
+
+#include <cmath>
+
+#include "proxy/base/text.hpp"
+#include "proxy/shadow/statistics.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using namespace std::chrono_literals;
+using ledger::Microcredits;
+using ledger::Verdict;
+using Finding = TrialResult::Finding;
+
+/// A warehouse stays up, and is billed, until it has been idle this long: see deploy/snowflake/grants.sql.
+constexpr Duration auto_suspend = 60s;
+constexpr Duration least_time_worth_starting = 5s;
+constexpr Duration sizes_lifetime = 5min;
+
+constexpr Metric trials_metric{"firn_trials_total", "Trials that were run, by what they found."};
+constexpr Metric skipped_metric{"firn_trials_skipped_total", "Sampled statements that were not tried."};
+constexpr Metric mismatches_metric{"firn_trial_mismatches_total",
+                                   "Rewrites that changed a result in a trial."};
+constexpr Metric credits_metric{"firn_trial_credits_total", "Estimated credits that trials have cost."};
+
+constexpr std::array<std::string_view, 3> finding_names = {"same", "different", "inconclusive"};
+
+Microcredits cost_of(snowflake::Size size, Duration time) {
+    return std::llround(snowflake::credits(size, static_cast<double>(time.count())) *
+                        ledger::microcredits_per_credit);
+}
+
+Duration expected_time(const Job& job) {
+    return Duration(job.elapsed_ms) * run_order(job.candidate.subject.is_hint()).size();
+}
+
+json::Object fields_of(const Job& job) {
+    json::Object fields;
+    fields.string("query_id", job.query_id).string("team", job.usage.team);
+    return fields.string("shape", job.candidate.subject.shape).string("key", job.usage.subject);
+}
+
+}  // namespace
+
+void Runner::run(const Job& job) {
+    Trial trial;
+    if (const Reason objection = prepare(job, trial)) {
+        return skip(job, objection);
+    }
+    const Sizes used = place(job, trial);
+    if (used.empty()) {
+        return skip(job, "no_trial_warehouse");
+    }
+    const Microcredits reserved = reserve(job, used, trial);
+    if (reserved == 0) {
+        return skip(job, "budget_spent");
+    }
+    const Deadline started = Clock::now();
+    const TrialResult result = run_trial(login_, trial);
+    if (result.reason == Reason("service_failed")) {
+        skip(job, result.reason, result.error_code);  // It says nothing about the statement.
+    } else {
+        record(job, result);
+    }
+    const Microcredits spent = result.woke_a_warehouse ? bill(used, started) : 0;
+    book_.add_spending(job.usage, spent - reserved);
+    metrics_.add(credits_metric, {{"team", job.usage.team}},
+                 static_cast<double>(spent) / ledger::microcredits_per_credit);
+}
+
+Reason Runner::prepare(const Job& job, Trial& trial) const {
+    const Watch& watch = *job.watch;
+    const policy::Shadow allowed = watch.policy->shadow.value_or(policy::Shadow());
+    if (allowed.warehouse.empty()) {
+        return "no_trial_warehouse";
+    }
+    if (job.context.role.empty() || !policy::matches_any(allowed.roles, job.context.role)) {
+        return "role_not_listed";
+    }
+    if (!watch.binds) {
+        return "binds_out_of_reach";
+    }
+    trial.binds = *watch.binds;
+    trial.role = job.context.role;
+    trial.database = job.context.database;
+    trial.schema = job.context.schema;
+    trial.client_rows = job.rows;
+    trial.tag = "firn:trial:" + job.usage.subject;
+    trial.parameters = job.session.parameters();
+    trial.parameters.insert(watch.parameters.for_results.values().begin(),
+                            watch.parameters.for_results.values().end());
+    if (const Reason objection = trial.set_texts(*job.candidate.baseline, *job.candidate.text)) {
+        return objection;
+    }
+    if (const Reason objection = job.session.objection_to(trial.baseline.query)) {
+        return objection;
+    }
+    return expected_time(job) > timeout_ ? Reason("too_slow") : Reason();
+}
+
+Runner::Sizes Runner::place(const Job& job, Trial& trial) {
+    const auto visible = visible_.lock();
+    if (Clock::now() >= visible->fresh_until) {
+        snowflake::ServiceSession session(login_);
+        *visible = {warehouse_sizes(session), Clock::now() + sizes_lifetime};
+    }
+    const std::string own = job.watch->policy->shadow.value_or(policy::Shadow()).warehouse;
+    Sizes used;
+    // A hint is never tried on the team's real warehouses, but on siblings such as FIRN_TRIALS_LARGE.
+    const auto pick = [&](const std::string& size) -> std::string {
+        for (const std::string& name : {own, own + "_" + to_upper(size)}) {
+            const auto found = visible->sizes.find(name);
+            if (found != visible->sizes.end() && (size.empty() || to_string(found->second) == size)) {
+                used.insert(*found);
+                return name;
+            }
+        }
+        return {};
+    };
+    trial.baseline.warehouse = pick(job.candidate.subject.from_size);
+    trial.candidate.warehouse = pick(job.candidate.subject.to_size);
+    return trial.baseline.warehouse.empty() || trial.candidate.warehouse.empty() ? Sizes() : used;
+}
+
+/// The most that the trial can cost is booked first, so that a crash cannot overspend. Its timeout is cut
+/// to what the budget will pay for.
+Microcredits Runner::reserve(const Job& job, const Sizes& used, Trial& trial) {
+    const auto cost = [&](Duration running) {
+        Microcredits sum = 0;
+        for (const auto& [name, size] : used) {
+            sum += cost_of(size, running + auto_suspend);
+        }
+        return sum;
+    };
+    const double budget = job.watch->policy->shadow.value_or(policy::Shadow()).credits_per_day;
+    const Microcredits most = cost(timeout_);
+    const Microcredits reserved = book_.reserve(
+        job.usage, {std::min(cost(std::max(expected_time(job), least_time_worth_starting)), most), most,
+                    std::llround(budget * ledger::microcredits_per_credit)});
+    const double share = static_cast<double>(reserved) / static_cast<double>(most);
+    trial.timeout = std::chrono::round<Duration>((timeout_ + auto_suspend) * share) - auto_suspend;
+    return reserved;
+}
+
+/// A trial pays for its own time and the idle time after it, less what an earlier trial has paid for.
+Microcredits Runner::bill(const Sizes& used, Deadline started) {
+    const auto billed_until = billed_until_.lock();
+    const Deadline suspends_at = Clock::now() + auto_suspend;
+    Microcredits spent = 0;
+    for (const auto& [name, size] : used) {
+        const Deadline from = std::max(started, std::exchange((*billed_until)[name], suspends_at));
+        spent += cost_of(size, std::chrono::ceil<Duration>(suspends_at - from));
+    }
+    return spent;
+}
+
+void Runner::record(const Job& job, const TrialResult& result) {
+    const Verdict verdict =
+        book_.change(job.candidate.subject, [result, lifetimes = lifetimes_, now = unix_millis()](
+                                                Verdict& stored) { judge(stored, result, lifetimes, now); });
+    const std::string finding(finding_names.at(static_cast<std::size_t>(result.finding)));
+    const bool mismatch = result.finding == Finding::different;
+    metrics_.add(trials_metric, {{"team", job.usage.team}, {"finding", finding}});
+    metrics_.add(mismatches_metric, {{"team", job.usage.team}}, mismatch ? 1 : 0);
+
+    json::Object fields = fields_of(job);
+    fields.string("finding", finding)
+        .string("reason", result.reason.code())
+        .string("code", result.error_code);
+    fields.integer("baseline_ms", result.timing.baseline.execution_ms);
+    fields.integer("candidate_ms", result.timing.candidate.execution_ms);
+    fields.strings("trial_query_ids", result.query_ids).string("verdict", to_string(verdict.status));
+    log_.event(mismatch ? Level::error : Level::info, "trial", fields);
+}
+
+void Runner::skip(const Job& job, Reason reason, const std::string& error_code) {
+    book_.change(job.candidate.subject, [reason](Verdict& verdict) {
+        if (verdict.status != Verdict::Status::mismatch) {
+            verdict.reason = reason.code();
+        }
+    });
+    metrics_.add(skipped_metric, {{"team", job.usage.team}, {"reason", std::string(reason.code())}});
+    log_.event(error_code.empty() ? Level::info : Level::warning, "trial_skipped",
+               fields_of(job).string("reason", reason.code()).string("code", error_code));
+}
+
+}  // namespace firn::proxy::shadow

@@ -1,0 +1,215 @@
+#include "proxy/shadow/shadow.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "advisor/attribution.hpp"
+#include "proxy/base/digest.hpp"
+#include "proxy/shadow/cache_hits.hpp"
+#include "proxy/shadow/catalog_keeper.hpp"
+#include "proxy/shadow/runner.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using namespace std::chrono_literals;
+using ledger::Decision;
+
+constexpr std::size_t queue_capacity = 64;
+/// By then the data has moved on, and the policy may have too.
+constexpr Duration longest_wait = 15min;
+/// So that a refused credential is not tried again for every sampled statement.
+constexpr Duration rest_after_failure = 30s;
+
+constexpr Metric dropped_metric{"firn_trials_dropped_total", "Sampled statements dropped from a full queue."};
+constexpr Metric without_login_metric{"firn_teams_without_service_login",
+                                      "Teams in mode shadow or auto that only observe, for want of a login."};
+
+bool is_sampled(const policy::Policy& policy) {
+    thread_local std::mt19937 random(std::random_device{}());
+    return policy.shadow && std::bernoulli_distribution(policy.shadow->sample)(random);
+}
+
+bool asks_for_trials(const policy::Rule& rule) {
+    return rule.mode == policy::Mode::shadow || rule.mode == policy::Mode::automatic;
+}
+
+/// Snowflake's result cache needs the same text and binds, in the same context.
+std::size_t cache_identity(const Decision& decision, const Watch& watch, const Candidate& first) {
+    const snowflake::Context& context = decision.context;
+    const std::hash<std::string> hash;
+    return hash(*first.baseline) ^
+           hash(watch.binds.value_or("") + '\0' + context.role + '\0' + context.database + '\0' +
+                context.schema + std::string(to_string(decision.action)));
+}
+
+std::vector<Candidate> candidates_of(const Decision& decision, const Watch& watch) {
+    std::vector<Candidate> candidates = watch.candidates;
+    for (Candidate& candidate : candidates) {
+        candidate.is_sent &= decision.action == ledger::Action::rewritten;
+    }
+    if (const auto subject = watch.text_for_hints ? hint_subject(decision, *watch.policy) : std::nullopt) {
+        const bool moved =
+            watch.policy->warehouse.size_of(decision.routed_to) == snowflake::parse_size(subject->to_size);
+        candidates.push_back({*subject, watch.text_for_hints, watch.text_for_hints, moved});
+    }
+    return candidates;
+}
+
+class RunningShadow final : public Shadow {
+public:
+    RunningShadow(const ShadowSettings& settings, Surroundings surroundings)
+        : around_(std::move(surroundings)), book_(around_.open_store, around_.log, around_.counters) {
+        if (!settings.login) {
+            return;
+        }
+        login_ = std::make_unique<snowflake::ServiceLogin>(*settings.login);
+        runner_ = std::make_unique<Runner>(*login_, book_, settings.trial_timeout, settings.lifetimes,
+                                           around_.log, around_.counters.metrics);
+        if (around_.publish_catalog) {
+            catalog_ = std::make_unique<CatalogKeeper>(*login_, settings.catalog_interval,
+                                                       around_.publish_catalog, around_.log);
+        }
+        while (workers_.size() < settings.concurrency) {
+            workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+        }
+    }
+
+    ~RunningShadow() override {
+        if (login_) {
+            login_->stop();
+        }
+    }
+
+    bool has_service_login() const override { return login_ != nullptr; }
+    Standing standing(const std::string& key) override { return book_.standing(key); }
+
+    void finished(const Decision& decision, const std::shared_ptr<const Watch>& watch,
+                  std::optional<std::int64_t> rows) override {
+        // An async statement's end is not seen, so it is neither credited nor tried.
+        if (decision.outcome == ledger::Outcome::succeeded && decision.action != ledger::Action::fell_back) {
+            count_and_sample(decision, watch, rows);
+        }
+        // A script that failed may have got part of the way.
+        const bool did_nothing = decision.outcome == ledger::Outcome::failed &&
+                                 decision.kind != to_string(StatementKind::multiple);
+        if (watch->effects && !did_nothing) {
+            follow(decision.session, *watch);
+        }
+    }
+
+    void check(const policy::PolicySet& policies) override {
+        double teams = 0;
+        for (const policy::Policy& policy : policies.policies()) {
+            if (!login_ && std::ranges::any_of(policy.rules, asks_for_trials)) {
+                ++teams;
+                json::Object fields;
+                fields.string("team", policy.team);
+                fields.string("message", "modes shadow and auto only observe until firn has --service-user");
+                around_.log.event(Level::error, "no_service_login", fields);
+            }
+        }
+        around_.counters.metrics.set(without_login_metric, {}, teams);
+    }
+
+private:
+    void count_and_sample(const Decision& decision, const std::shared_ptr<const Watch>& watch,
+                          std::optional<std::int64_t> rows) {
+        const std::vector<Candidate> candidates = candidates_of(decision, *watch);
+        if (candidates.empty() ||
+            (decision.kind == to_string(StatementKind::query) &&
+             cache_hits_.is_hit(cache_identity(decision, *watch, candidates.front()), decision.elapsed_ms))) {
+            return;
+        }
+        const std::string source =
+            advisor::Attribution{decision.source.tool, decision.source.kind, decision.source.id}.label();
+        for (const Candidate& candidate : candidates) {
+            const ledger::Usage::Key usage{decision.started_at / Duration(24h).count(), decision.team,
+                                           candidate.subject.key, source};
+            const std::int64_t weight = book_.count_run(candidate, usage, decision.elapsed_ms);
+            if (!login_ || !candidate.is_on_trial || !is_sampled(*watch->policy) ||
+                !book_.wants_trial(usage.subject)) {
+                continue;
+            }
+            if (!queue_.offer({candidate, watch, usage, decision.context, state_of(decision.session),
+                               decision.query_id, decision.elapsed_ms, rows, weight})) {
+                around_.counters.metrics.add(dropped_metric);
+            }
+        }
+    }
+
+    SessionState state_of(const std::string& session) {
+        const std::shared_ptr<const SessionState> state = sessions_.find(session);
+        return state ? *state : SessionState();
+    }
+
+    void follow(const std::string& session, const Watch& watch) {
+        if (catalog_) {
+            for (const ObjectName& name : watch.effects->redefined) {
+                catalog_->invalidate(name);
+            }
+        }
+        const std::lock_guard lock(following_);
+        const auto state = std::make_shared<SessionState>(state_of(session));
+        state->apply(*watch.effects, !watch.parameters.autocommit_off);
+        sessions_.put(session, state, state->bytes());
+    }
+
+    void work(const std::stop_token& stop) {
+        while (const std::optional<Job> job = queue_.take(stop)) {
+            if (!around_.is_paused() && Clock::now() < job->offered_at + longest_wait &&
+                book_.wants_trial(job->usage.subject)) {
+                attempt(*job);
+            }
+            queue_.finish(job->usage.subject);
+        }
+    }
+
+    void attempt(const Job& job) {
+        if (Clock::now() < resting_until_.load()) {
+            return runner_->skip(job, "service_failed");
+        }
+        try {
+            runner_->run(job);
+        } catch (const std::exception& error) {
+            // No client's text has been sent at this point, so the message quotes none.
+            resting_until_ = Clock::now() + rest_after_failure;
+            around_.log.event(Level::error, "service_login_failed",
+                              json::Object().string("cause", error.what()));
+            runner_->skip(job, "service_failed");
+        }
+    }
+
+    const Surroundings around_;
+    Book book_;
+    CacheHits cache_hits_;
+    std::mutex following_;
+    LruCache<const SessionState> sessions_{16 * mib};
+    Queue queue_{queue_capacity};
+    std::atomic<Deadline> resting_until_{};
+    std::unique_ptr<snowflake::ServiceLogin> login_;
+    std::unique_ptr<Runner> runner_;
+    std::unique_ptr<CatalogKeeper> catalog_;
+    std::vector<std::jthread> workers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Shadow> start_shadow(const ShadowSettings& settings, Surroundings surroundings) {
+    return std::make_unique<RunningShadow>(settings, std::move(surroundings));
+}
+
+std::optional<ledger::Subject> hint_subject(const Decision& decision, const policy::Policy& policy) {
+    const std::optional<snowflake::Size> size = policy.warehouse.size_of(decision.context.warehouse);
+    if (decision.hint.size.empty() || !size || to_string(*size) == decision.hint.size) {
+        return std::nullopt;
+    }
+    const snowflake::Context& context = decision.context;
+    const std::string from(to_string(*size));
+    const std::string key = digest(decision.team + '\0' + context.database + '\0' + context.schema + '\0' +
+                                   decision.shape + from + '\0' + decision.hint.size);
+    return ledger::Subject{key, decision.team, context.database,  context.schema, decision.shape,
+                           {},  from,          decision.hint.size};
+}
+
+}  // namespace firn::proxy::shadow

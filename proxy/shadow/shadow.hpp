@@ -1,0 +1,39 @@
+// Shadow mode as the gateway sees it. No call waits for Snowflake or the ledger. docs/shadow.md has the
+// method.
+#pragma once
+
+#include "proxy/ledger/ledger.hpp"
+#include "proxy/shadow/settings.hpp"
+#include "proxy/shadow/watch.hpp"
+
+namespace firn::proxy::shadow {
+
+class Shadow {
+public:
+    virtual ~Shadow() = default;
+
+    virtual bool has_service_login() const = 0;
+    virtual Standing standing(const std::string& key) = 0;
+    /// Once the outcome is known, and before the client has the reply. `rows` is the size of its result.
+    virtual void finished(const ledger::Decision& decision, const std::shared_ptr<const Watch>& watch,
+                          std::optional<std::int64_t> rows) = 0;
+    /// Warns of each team that asks for trials which cannot run.
+    virtual void check(const policy::PolicySet& policies) = 0;
+};
+
+struct Surroundings {
+    ledger::Ledger::Opener open_store;
+    std::function<bool()> is_paused;
+    /// See CatalogKeeper::Publish. Empty if the catalog comes from a file.
+    std::function<void(std::shared_ptr<const Catalog>, Deadline)> publish_catalog;
+    Log& log;
+    Counters& counters;
+};
+
+/// Destroying it cancels the trials that are running.
+std::unique_ptr<Shadow> start_shadow(const ShadowSettings& settings, Surroundings surroundings);
+
+/// What is tried for the decision's hint. Unset if there is no hint, or it is no move between known sizes.
+std::optional<ledger::Subject> hint_subject(const ledger::Decision& decision, const policy::Policy& policy);
+
+}  // namespace firn::proxy::shadow

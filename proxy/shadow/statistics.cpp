@@ -1,0 +1,98 @@
+#include "proxy/shadow/statistics.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+
+namespace firn::proxy::shadow {
+namespace {
+
+using ledger::Cost;
+using ledger::Timing;
+
+/// Added to both times, so that 1 ms against 3 ms is no finding.
+constexpr std::int64_t resolution_ms = 10;
+
+/// The 5% is spent over the eight looks, most of it early: 3 x 1% + 5 x 0.4%.
+double error_allowed_at(std::size_t timings) {
+    return timings <= 5 ? 0.01 : 0.004;
+}
+
+double critical_value(std::size_t timings) {
+    static const auto values = [] {
+        std::array<double, most_timings + 1> table{};
+        for (std::size_t count = fewest_timings; count <= most_timings; ++count) {
+            const boost::math::students_t distribution(static_cast<double>(count - 1));
+            table.at(count) = quantile(distribution, 1 - error_allowed_at(count));
+        }
+        return table;
+    }();
+    return values.at(std::min(timings, most_timings));
+}
+
+Cost mean_cost(std::span<const Timing> timings, Cost Timing::*side) {
+    Cost mean;
+    for (const auto figure : {&Cost::execution_ms, &Cost::bytes_scanned, &Cost::bytes_spilled}) {
+        for (const Timing& timing : timings) {
+            mean.*figure += timing.*side.*figure;
+        }
+        mean.*figure /= static_cast<std::int64_t>(timings.size());
+    }
+    mean.credits_per_hour = (timings.back().*side).credits_per_hour;
+    return mean;
+}
+
+}  // namespace
+
+std::vector<Side> run_order(bool on_two_warehouses) {
+    using enum Side;
+    if (on_two_warehouses) {
+        return {baseline, candidate, candidate, baseline, baseline, candidate};
+    }
+    return {baseline, candidate, baseline, baseline, candidate};
+}
+
+Timing timing_of(std::span<const Run> runs) {
+    const auto quickest = [counted = runs.last(4)](Side side) {
+        std::optional<Cost> best;
+        for (const Run& run : counted) {
+            if (run.side == side && (!best || run.cost.execution_ms < best->execution_ms)) {
+                best = run.cost;
+            }
+        }
+        return best.value_or(Cost());
+    };
+    return {quickest(Side::baseline), quickest(Side::candidate)};
+}
+
+double ratio_of(const Timing& timing) {
+    const auto weight = [](const Cost& cost) {
+        return static_cast<double>((cost.execution_ms + resolution_ms) * cost.credits_per_hour);
+    };
+    return weight(timing.candidate) / weight(timing.baseline);
+}
+
+std::optional<Interval> interval_of(std::span<const Timing> timings) {
+    if (timings.size() < fewest_timings) {
+        return std::nullopt;
+    }
+    const auto count = static_cast<double>(timings.size());
+    double mean = 0;
+    for (const Timing& timing : timings) {
+        mean += std::log(ratio_of(timing)) / count;
+    }
+    double variance = 0;
+    for (const Timing& timing : timings) {
+        variance += std::pow(std::log(ratio_of(timing)) - mean, 2) / (count - 1);
+    }
+    const double margin = critical_value(timings.size()) * std::sqrt(variance / count);
+    return Interval{std::exp(mean - margin), std::exp(mean), std::exp(mean + margin)};
+}
+
+Timing mean_of(std::span<const Timing> timings) {
+    if (timings.empty()) {
+        return {};
+    }
+    return {mean_cost(timings, &Timing::baseline), mean_cost(timings, &Timing::candidate)};
+}
+
+}  // namespace firn::proxy::shadow

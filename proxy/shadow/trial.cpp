@@ -1,0 +1,266 @@
+#include "proxy/shadow/trial.hpp"
+
+#include "proxy/base/text.hpp"
+#include "proxy/shadow/statistics.hpp"
+#include "proxy/snowflake/query_figures.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using snowflake::quote_name;
+using snowflake::ServiceError;
+using snowflake::ServiceSession;
+using Finding = TrialResult::Finding;
+
+constexpr std::size_t longest_text = 1 * mib;
+
+/// Ends a trial early.
+struct Stop {
+    Finding finding;
+    Reason reason;
+};
+
+struct Digest {
+    std::int64_t rows = 0;
+    std::string hash;
+
+    bool operator==(const Digest&) const = default;
+};
+
+bool is_timeout(const ServiceError& error) {
+    return error.code == "timeout" || error.code == "000630";
+}
+
+/// Whether the text is to blame. Codes 0006xx are about cancels and warehouses, and 3xxxxx about the service.
+bool is_about_the_text(const ServiceError& error) {
+    return (error.code.starts_with('0') && !error.code.starts_with("0006")) || error.code.starts_with('1');
+}
+
+ServiceSession::Parameters parameters_of(const Trial& trial) {
+    ServiceSession::Parameters parameters = trial.parameters;
+    std::erase_if(parameters, [](const auto& parameter) { return parameter.second.empty(); });
+    parameters["QUERY_TAG"] = trial.tag;
+    parameters["USE_CACHED_RESULT"] = "false";
+    // Snowflake then ends a statement even if firn dies before it can.
+    parameters["STATEMENT_TIMEOUT_IN_SECONDS"] =
+        std::to_string(std::chrono::ceil<std::chrono::seconds>(trial.timeout).count() + 1);
+    return parameters;
+}
+
+class Bench {
+public:
+    Bench(snowflake::ServiceLogin& login, const Trial& trial, TrialResult& result)
+        : trial_(trial), result_(result), session_(login, parameters_of(trial)) {}
+
+    void compare() {
+        enter_context();
+        compare_columns();
+        bool suspect = false;
+        std::vector<Run> runs;
+        for (const Side side : run_order(trial_.baseline.warehouse != trial_.candidate.warehouse)) {
+            const std::optional<ledger::Cost> cost = run_and_check(side);
+            suspect |= !cost;
+            runs.push_back({side, cost.value_or(ledger::Cost())});
+        }
+        if (suspect) {
+            run_and_check(Side::baseline);  // The data may have changed just before the last run.
+            throw blame_candidate(result_.error_code.empty() ? Reason("rows_differ")
+                                                             : Reason("rewrite_failed"));
+        }
+        result_.finding = Finding::same;
+        result_.timing = timing_of(runs);
+    }
+
+private:
+    const Variant& variant(Side side) const {
+        return side == Side::baseline ? trial_.baseline : trial_.candidate;
+    }
+
+    snowflake::Query query(std::string sql, std::string binds = {}) const {
+        return {std::move(sql), std::move(binds), std::chrono::ceil<Duration>(deadline_ - Clock::now())};
+    }
+
+    /// One text that differs from itself on another warehouse says nothing against the warehouse.
+    Stop blame_candidate(Reason reason) const {
+        if (trial_.baseline.query == trial_.candidate.query) {
+            return {Finding::inconclusive, "originals_disagree"};
+        }
+        return {Finding::different, reason};
+    }
+
+    void enter_context() {
+        if (!trial_.role.empty()) {
+            session_.run(query("USE ROLE " + quote_name(trial_.role)));
+        }
+        session_.run(query("USE SECONDARY ROLES NONE"));
+        if (!trial_.database.empty()) {
+            session_.run(query("USE DATABASE " + quote_name(trial_.database)));
+        }
+        if (!trial_.schema.empty()) {
+            session_.run(query("USE SCHEMA " + quote_name(trial_.schema)));
+        }
+        use_warehouse(trial_.baseline.warehouse);
+    }
+
+    void use_warehouse(const std::string& name) {
+        if (name != warehouse_) {
+            session_.run(query("USE WAREHOUSE " + quote_name(name)));
+            warehouse_ = name;
+        }
+    }
+
+    /// Runs `step`. Returns false if it was the candidate's and its text failed.
+    bool attempt(Side side, const std::function<void()>& step) {
+        try {
+            step();
+            return true;
+        } catch (const ServiceError& error) {
+            if (!is_about_the_text(error)) {
+                throw;
+            }
+            result_.error_code = error.code;
+            result_.error_message = error.what();
+            if (side == Side::baseline) {
+                throw Stop{Finding::inconclusive, "original_failed"};
+            }
+            return false;
+        }
+    }
+
+    std::optional<std::vector<snowflake::Column>> columns_of(Side side) {
+        snowflake::Query describe = query(variant(side).query, trial_.binds);
+        describe.describe_only = true;
+        std::optional<std::vector<snowflake::Column>> columns;
+        attempt(side, [&] { columns = session_.run(describe).columns; });
+        return columns;
+    }
+
+    void compare_columns() {
+        const auto expected = columns_of(Side::baseline);
+        const auto actual = columns_of(Side::candidate);
+        if (actual == expected) {
+            return;
+        }
+        if (columns_of(Side::baseline) != expected) {
+            throw Stop{Finding::inconclusive, "originals_disagree"};
+        }
+        throw blame_candidate(actual ? Reason("columns_differ") : Reason("rewrite_failed"));
+    }
+
+    /// Unset if it was the candidate, and that failed or gave other rows than the first run.
+    std::optional<ledger::Cost> run_and_check(Side side) {
+        use_warehouse(variant(side).warehouse);
+        result_.woke_a_warehouse = true;
+        ServiceSession::Finished finished;
+        if (!attempt(side,
+                     [&] { finished = session_.run_unseen(query(variant(side).query, trial_.binds)); })) {
+            return std::nullopt;
+        }
+        result_.query_ids.push_back(finished.query_id);
+        const Digest digest = digest_of(finished.query_id);
+        if (!expected_) {
+            check_first(digest);
+            expected_ = digest;
+        }
+        if (digest != *expected_ && side == Side::baseline) {
+            throw Stop{Finding::inconclusive, "originals_disagree"};
+        }
+        return digest == *expected_ ? std::optional(cost_in(finished.monitoring)) : std::nullopt;
+    }
+
+    void check_first(const Digest& digest) {
+        result_.rows = digest.rows;
+        if (digest.rows == 0) {
+            throw Stop{Finding::inconclusive, "no_rows"};
+        }
+        if (trial_.client_rows && *trial_.client_rows != digest.rows) {
+            throw Stop{Finding::inconclusive, "other_row_count"};
+        }
+        if (trial_.arbitrary_from_rows && digest.rows >= *trial_.arbitrary_from_rows) {
+            throw Stop{Finding::inconclusive, "unordered_limit"};
+        }
+    }
+
+    Digest digest_of(const std::string& query_id) {
+        const snowflake::QueryResult answer = session_.run(query(
+            "SELECT COUNT(*), HASH_AGG(*) FROM TABLE(RESULT_SCAN(" + snowflake::quote_text(query_id) + "))"));
+        if (answer.rows.size() != 1 || answer.columns.size() != 2 || !answer.rows[0][1]) {
+            throw ServiceError("unreadable", "HASH_AGG gave no value");
+        }
+        return {std::atoll(answer.rows[0][0].value_or("").c_str()), answer.rows[0][1].value_or("")};
+    }
+
+    static ledger::Cost cost_in(const std::string& monitoring) {
+        const std::optional<snowflake::QueryFigures> figures = snowflake::read_query_figures(monitoring);
+        if (!figures || !figures->size || !figures->execution_ms) {
+            throw Stop{Finding::inconclusive, "no_figures"};
+        }
+        return {*figures->execution_ms, figures->scanned_bytes, figures->spilled_bytes,
+                static_cast<std::int64_t>(snowflake::credits_per_hour(*figures->size))};
+    }
+
+    const Trial& trial_;
+    TrialResult& result_;
+    const Deadline deadline_ = Clock::now() + trial_.timeout;
+    ServiceSession session_;
+    std::string warehouse_;
+    std::optional<Digest> expected_;
+};
+
+}  // namespace
+
+Reason Trial::set_texts(std::string_view baseline_sql, std::string_view candidate_sql) {
+    for (const auto& [variant, sql] :
+         {std::pair(&baseline, baseline_sql), std::pair(&candidate, candidate_sql)}) {
+        Repeatable part = sql.size() <= longest_text ? repeatable_part(sql) : Repeatable{"not_a_query"};
+        if (part.objection) {
+            return part.objection;
+        }
+        variant->query = std::move(part.query);
+        if (part.is_inside_a_write) {
+            client_rows.reset();
+        }
+        if (const std::optional<std::int64_t> rows = part.arbitrary_from_rows) {
+            arbitrary_from_rows = std::min(*rows, arbitrary_from_rows.value_or(*rows));
+        }
+    }
+    return {};
+}
+
+TrialResult run_trial(snowflake::ServiceLogin& login, const Trial& trial) {
+    TrialResult result;
+    if (trial.arbitrary_from_rows && trial.client_rows.value_or(0) >= *trial.arbitrary_from_rows) {
+        result.reason = "unordered_limit";  // Two runs that agree would agree by chance.
+        return result;
+    }
+    try {
+        Bench(login, trial, result).compare();
+    } catch (const Stop& stop) {
+        result.finding = stop.finding;
+        result.reason = stop.reason;
+    } catch (const ServiceError& error) {
+        result.reason = is_timeout(error) ? Reason("timed_out") : Reason("service_failed");
+        result.error_code = error.code;
+        result.error_message = error.what();
+    }
+    return result;
+}
+
+std::map<std::string, snowflake::Size> warehouse_sizes(ServiceSession& session) {
+    std::map<std::string, snowflake::Size> sizes;
+    const snowflake::QueryResult shown = session.run({"SHOW WAREHOUSES"});
+    for (const snowflake::Row& row : shown.rows) {
+        if (const std::optional<snowflake::Size> size = snowflake::parse_size(value_of(shown, row, "size"))) {
+            sizes[value_of(shown, row, "name")] = *size;
+        }
+    }
+    return sizes;
+}
+
+std::string value_of(const snowflake::QueryResult& result, const snowflake::Row& row,
+                     std::string_view column) {
+    const auto found = std::ranges::find(result.columns, column, &snowflake::Column::name);
+    return found == result.columns.end() ? "" : row.at(found - result.columns.begin()).value_or("");
+}
+
+}  // namespace firn::proxy::shadow

@@ -1,0 +1,45 @@
+// One trial: two variants of a query, run in a session of the service login and compared inside Snowflake.
+#pragma once
+
+#include "proxy/shadow/judge.hpp"
+#include "proxy/shadow/repeatable.hpp"
+#include "proxy/snowflake/service_session.hpp"
+#include "proxy/snowflake/warehouse_size.hpp"
+
+namespace firn::proxy::shadow {
+
+struct Variant {
+    std::string query;
+    std::string warehouse;
+};
+
+/// Names are exact. An empty one leaves the service login's own in place.
+struct Trial {
+    Variant baseline;
+    Variant candidate;
+    std::string binds;
+    std::string role;
+    std::string database;
+    std::string schema;
+    snowflake::ServiceSession::Parameters parameters;
+    std::string tag;
+
+    std::optional<std::int64_t> client_rows;
+    std::optional<std::int64_t> arbitrary_from_rows;
+    Duration timeout{0};  ///< For the whole trial.
+
+    /// Takes the two queries. Returns why they may not be run, if there is a reason.
+    Reason set_texts(std::string_view baseline_sql, std::string_view candidate_sql);
+};
+
+/// Blocks. A failure in Snowflake, or of the way there, is a result and not an exception.
+TrialResult run_trial(snowflake::ServiceLogin& login, const Trial& trial);
+
+/// The warehouses that the session's role can see, by exact name.
+std::map<std::string, snowflake::Size> warehouse_sizes(snowflake::ServiceSession& session);
+
+/// Empty if the result has no such column, or it is NULL there.
+std::string value_of(const snowflake::QueryResult& result, const snowflake::Row& row,
+                     std::string_view column);
+
+}  // namespace firn::proxy::shadow

@@ -1,0 +1,57 @@
+#include "proxy/snowflake/result_parameters.hpp"
+
+#include <array>
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::snowflake {
+namespace {
+
+constexpr auto names = std::to_array<std::string_view>({
+    "BINARY_INPUT_FORMAT",
+    "BINARY_OUTPUT_FORMAT",
+    "DATE_INPUT_FORMAT",
+    "DATE_OUTPUT_FORMAT",
+    "QUOTED_IDENTIFIERS_IGNORE_CASE",
+    "SEARCH_PATH",
+    "STRICT_JSON_OUTPUT",
+    "TIMESTAMP_DAY_IS_ALWAYS_24H",
+    "TIMESTAMP_INPUT_FORMAT",
+    "TIMESTAMP_LTZ_OUTPUT_FORMAT",
+    "TIMESTAMP_NTZ_OUTPUT_FORMAT",
+    "TIMESTAMP_OUTPUT_FORMAT",
+    "TIMESTAMP_TYPE_MAPPING",
+    "TIMESTAMP_TZ_OUTPUT_FORMAT",
+    "TIMEZONE",
+    "TIME_INPUT_FORMAT",
+    "TIME_OUTPUT_FORMAT",
+    "TWO_DIGIT_CENTURY_START",
+    "WEEK_OF_YEAR_POLICY",
+    "WEEK_START",
+});
+static_assert(std::ranges::is_sorted(names));
+
+}  // namespace
+
+bool bears_on_results(std::string_view name) {
+    return std::ranges::binary_search(names, name);
+}
+
+void ResultParameters::set(std::string_view name, std::string_view value) {
+    const std::string upper = to_upper(name);
+    if (!bears_on_results(upper) || value.size() > longest_parameter) {
+        return;
+    }
+    if (const auto known = values().find(upper); known == values().end() || known->second != value) {
+        auto changed = std::make_shared<Values>(values());
+        (*changed)[upper] = value;
+        values_ = std::move(changed);
+    }
+}
+
+const ResultParameters::Values& ResultParameters::values() const {
+    static const Values none;
+    return values_ ? *values_ : none;
+}
+
+}  // namespace firn::proxy::snowflake

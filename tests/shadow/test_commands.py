@@ -1,0 +1,123 @@
+"""firn compare and firn doctor."""
+
+import json
+
+import pytest
+
+from tests.harness import run_firn, shop, trials
+from tests.shadow.support import policy
+from tests.warehouse.messages import json_response
+
+QUALIFIED = """select id, customer_id, amount from orders
+qualify row_number() over (partition by customer_id order by updated_at desc) = 1;"""
+
+
+@pytest.fixture
+def command(warehouse, service_flags):
+    def run(*arguments, **changes):
+        flags = {"--upstream": warehouse.url, "--upstream-ca": warehouse.ca_file, **service_flags, **changes}
+        given = [part for flag, value in flags.items() if value for part in (flag, value)]
+        return run_firn(*arguments, *given, check=False)
+
+    return run
+
+
+@pytest.fixture
+def compare(command, tmp_path, times):
+    def run(second, *arguments, **changes):
+        (tmp_path / "a.sql").write_bytes(b"\xef\xbb\xbf" + shop.LATEST_ORDERS.replace("\n", "\r\n").encode())
+        (tmp_path / "b.sql").write_text(second)
+        files = [tmp_path / "a.sql", tmp_path / "b.sql"]
+        return command("compare", *files, "--database", "demo", "--schema", "public", *arguments, **changes)
+
+    return run
+
+
+def test_compare_proves_a_refactoring(compare):
+    done = compare(QUALIFIED)
+    assert done.returncode == 0, done.stderr
+    assert "Same columns and rows in 3 trials" in done.stdout
+    assert "0.50 (0.50 to 0.50)" in done.stdout
+    assert "Verdict: proven" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("second", "status", "result", "reason"),
+    [
+        (QUALIFIED.replace("desc", "asc"), 1, "different", "rows_differ"),
+        (QUALIFIED.replace("amount", "amount::float as amount"), 1, "different", "columns_differ"),
+        (QUALIFIED.replace("amount", "missing"), 1, "different", "rewrite_failed"),
+        (QUALIFIED.replace(";", " limit 4"), 3, "inconclusive", "unordered_limit"),
+    ],
+)
+def test_compare_tells_when_they_may_differ(compare, second, status, result, reason):
+    done = compare(second, "--json")
+    answer = json.loads(done.stdout)
+    assert (done.returncode, answer["result"], answer["reason"]) == (status, result, reason)
+
+
+@pytest.mark.parametrize("second", ["delete from orders", "select 1; select 2", "select system$wait(1)", ""])
+def test_compare_refuses_what_is_not_a_harmless_query(compare, warehouse, second):
+    done = compare(second)
+    assert (done.returncode, "b.sql cannot be tried" in done.stderr) == (2, True)
+    assert warehouse.requests == []
+
+
+@pytest.mark.parametrize("secret", ["token file", "token variable", "encrypted key variable"])
+def test_each_kind_of_secret_logs_in(compare, tmp_path, monkeypatch, secret):
+    flags = {"--service-key-file": None}
+    if secret == "token file":
+        flags["--service-token-file"] = tmp_path / "token"
+        flags["--service-token-file"].write_bytes(b"\xef\xbb\xbf" + shop.token_of("FIRN").encode() + b"\r\n")
+    elif secret == "token variable":
+        monkeypatch.setenv("FIRN_SERVICE_TOKEN", shop.token_of("FIRN"))
+    else:
+        monkeypatch.setenv("FIRN_SERVICE_KEY", trials.private_key_pem("open sesame").decode())
+        assert "FIRN_SERVICE_KEY_PASSPHRASE" in compare(QUALIFIED, **flags).stderr
+        monkeypatch.setenv("FIRN_SERVICE_KEY_PASSPHRASE", "open sesame")
+    assert compare(QUALIFIED, "--trials", 1, **flags).returncode == 0
+
+
+def failed_checks(done):
+    return [
+        line.removeprefix("FAILED").strip() for line in done.stdout.splitlines() if line.startswith("FAILED")
+    ]
+
+
+def test_doctor_passes_a_healthy_account(command, tmp_path):
+    (tmp_path / "bi.yaml").write_text(policy())
+    done = command("doctor", "--policies", tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert "ok      Team bi can run trials as BI" in done.stdout
+
+
+def test_doctor_names_each_thing_that_is_wrong(command, warehouse, tmp_path):
+    def without_figures(*_):
+        return json_response({"success": True, "data": {"queries": [{"status": "SUCCESS"}]}})
+
+    def count_instead(request, answer):
+        request.json["sqlText"] = request.sql.replace("HASH_AGG", "COUNT")
+        return answer(request)
+
+    warehouse.faults.intercept(without_figures, path="^/monitoring/")
+    warehouse.faults.intercept(count_instead, sql="hash_agg", times=None)
+    warehouse.faults.refuse_to_compile("no_such_column", code="099999")
+    (tmp_path / "bi.yaml").write_text(policy().replace("[BI]", "[BI, FINANCE]"))
+    done = command("doctor", "--policies", tmp_path)
+    assert done.returncode == 1
+    assert failed_checks(done) == [
+        "Monitoring gives execution time and warehouse size",
+        "HASH_AGG over RESULT_SCAN tells results apart",
+        "A compile error has a known code",
+        "Team bi can run trials as FINANCE",
+    ]
+    assert "Grant the role to the service user" in done.stdout
+
+
+def test_doctor_stops_at_an_untrusted_certificate_or_a_refused_login(command, certificates):
+    assert failed_checks(command("doctor", **{"--upstream-ca": certificates.ca})) == [
+        "Snowflake answers over TLS"
+    ]
+    done = command("doctor", **{"--service-user": "NOBODY"})
+    assert failed_checks(done) == ["The service user logs in, with its role and warehouse"]
+    assert "390144" in done.stdout

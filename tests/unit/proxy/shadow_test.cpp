@@ -1,0 +1,184 @@
+#include <gtest/gtest.h>
+
+#include "proxy/shadow/cache_hits.hpp"
+#include "proxy/shadow/judge.hpp"
+#include "proxy/shadow/queue.hpp"
+#include "proxy/shadow/repeatable.hpp"
+#include "proxy/shadow/statistics.hpp"
+#include "proxy/snowflake/service_session.hpp"
+
+namespace firn::proxy::shadow {
+namespace {
+
+using ledger::Verdict;
+using Status = Verdict::Status;
+
+constexpr std::int64_t day = 86'400'000;
+
+void measure(Verdict& verdict, std::int64_t before_ms, std::int64_t after_ms, std::int64_t now = 0) {
+    judge(verdict, {.finding = TrialResult::Finding::same, .timing = {{before_ms}, {after_ms}}}, {}, now);
+}
+
+Verdict proven() {
+    Verdict verdict;
+    for (int trial = 0; trial < 3; ++trial) {
+        measure(verdict, 4000, 2000);
+    }
+    return verdict;
+}
+
+TEST(Judge, AProofIsCheckedDailyAndExpiresUnlessUpheld) {
+    Verdict verdict = proven();
+    EXPECT_FALSE(wants_trial(verdict, day - 1));
+    EXPECT_TRUE(wants_trial(verdict, day));
+    measure(verdict, 4000, 2000, 10 * day);
+    age(verdict, 24 * day - 1);
+    EXPECT_EQ(standing_of(verdict), Standing::trusted);
+    age(verdict, 24 * day);
+    EXPECT_EQ(standing_of(verdict), Standing::unproven);
+    EXPECT_EQ(saving_per_run(verdict), 0);
+}
+
+TEST(Judge, OneSlowCheckIsNoiseAndTwoInARowDemote) {
+    Verdict verdict = proven();
+    measure(verdict, 4000, 4100, day);
+    EXPECT_EQ(verdict.status, Status::proven);
+    EXPECT_TRUE(wants_trial(verdict, day));
+    measure(verdict, 4000, 2000, day);
+    measure(verdict, 4000, 4100, 2 * day);
+    EXPECT_EQ(verdict.status, Status::proven);
+    measure(verdict, 4000, 4100, 2 * day);
+    EXPECT_EQ(verdict.status, Status::trying);
+    EXPECT_EQ(verdict.reason, "slowed_down");
+}
+
+TEST(Judge, AMismatchOutlastsAPinLaterMatchesAndTime) {
+    Verdict verdict = proven();
+    verdict.by_operator = Verdict::Override::pinned;
+    judge(verdict, {TrialResult::Finding::different, "rows_differ"}, {}, day);
+    measure(verdict, 4000, 2000, 1000 * day);
+    EXPECT_EQ(standing_of(verdict), Standing::mismatched);
+}
+
+TEST(Judge, AFewMillisecondsAreNoGain) {
+    Verdict verdict;
+    for (int trial = 0; trial < 3; ++trial) {
+        measure(verdict, 0, 0);
+    }
+    EXPECT_EQ(verdict.status, Status::neutral);
+    EXPECT_GT(ratio_of({{3}, {1}}), 0.8);
+}
+
+TEST(Statistics, TheIntervalIsStudentsOnLogRatios) {
+    // Ratios of 1/4, 1/2 and 1: the logarithms' deviation is ln 2, and t(2) at 99% is 6.9646.
+    const std::vector<ledger::Timing> timings = {{{3990}, {990}}, {{3990}, {1990}}, {{3990}, {3990}}};
+    const Interval interval = interval_of(timings).value_or(Interval());
+    EXPECT_NEAR(interval.estimate, 0.5, 1e-9);
+    EXPECT_NEAR(interval.high, 8.117, 0.001);
+}
+
+TEST(Statistics, ALargerWarehouseIsComparedInCredits) {
+    EXPECT_DOUBLE_EQ(ratio_of({{7990, 0, 0, 1}, {1990, 0, 0, 8}}), 2);
+}
+
+TEST(Repeatable, ObjectsToWhatAnotherSessionCannotOrMustNotRepeat) {
+    const std::vector<std::pair<std::string, std::string_view>> cases = {
+        {"select sum(a), cast(b as number(9, 2)), c::varchar(5) from t where a in (1) and not (b)", ""},
+        {"with c (x) as (select 1) select rank() over (order by x) from c d (y) join (select 2) using (y)",
+         ""},
+        {"select f.value from t, lateral flatten(input => v) f", ""},
+        {"select * from identifier('t') pivot (sum(a) for b in ('x'))", ""},
+        {"select notify(a) from t", "unknown_function"},
+        {"select mine.sum(a) from t", "unknown_function"},
+        {"select \"SUM\"(a) from t", "unknown_function"},
+        {"select name(a) from t", "unknown_function"},
+        {"select * from t pivot (sum(notify(a)) for b in ('x'))", "unknown_function"},
+        {"select * from table(result_scan('01'))", "unknown_function"},
+        {"select system$cancel_all_queries(1)", "side_effect"},
+        {"select s.nextval from t", "side_effect"},
+        {"select a from t where b = $since", "session_variable"},
+        {"select a from t where owner = current_user", "session_function"},
+        {"select random() from t", "random"},
+        {"select a from t sample (10)", "random"},
+        {"merge into t using (select 1 a) s on s.a = ? when matched then delete", "binds_out_of_reach"},
+        {"select 1; delete from t", "not_a_query"},
+        {"delete from t where a in (select 1)", "not_a_query"},
+    };
+    for (const auto& [sql, objection] : cases) {
+        EXPECT_EQ(repeatable_part(sql).objection.code(), objection) << sql;
+    }
+}
+
+TEST(Repeatable, TakesTheQueryOutOfAWrite) {
+    EXPECT_EQ(repeatable_part("create table t as select a from s;").query, "select a from s");
+    EXPECT_EQ(
+        repeatable_part("merge into t using (select a from s) s on true when matched then delete").query,
+        "(select a from s)");
+}
+
+TEST(Repeatable, KnowsFromHowManyRowsALimitPicks) {
+    EXPECT_EQ(repeatable_part("select a from t order by a limit 5").arbitrary_from_rows, std::nullopt);
+    EXPECT_EQ(repeatable_part("select a from t limit 5;").arbitrary_from_rows, 5);
+    EXPECT_EQ(repeatable_part("select a from t limit 5 offset 9").arbitrary_from_rows, 0);
+    EXPECT_EQ(repeatable_part("select sum(a) from (select top 5 a from t)").arbitrary_from_rows, 0);
+}
+
+TEST(Repeatable, ReusesOnlyPlainBinds) {
+    EXPECT_EQ(binds_in(R"({"bindings":null,"bindStage":null})"), "");
+    EXPECT_EQ(binds_in(R"({"bindings":{"1":{"type":"ANY","value":null}}})"),
+              R"({"1":{"type":"ANY","value":null}})");
+    EXPECT_EQ(binds_in(R"({"bindings":{"1":{"type":"FIXED","value":["1"]}}})"), std::nullopt);
+    EXPECT_EQ(binds_in(R"({"bindStage":"@x"})"), std::nullopt);
+}
+
+TEST(Effects, NameWhatDdlRedefines) {
+    using Names = std::vector<ObjectName>;
+    const auto redefined = [](std::string_view sql) { return effects_of(sql, "D", "S").redefined; };
+    EXPECT_EQ(redefined("create or replace transient table x.\"t\" as select 1"), (Names{{"D", "X", "t"}}));
+    EXPECT_EQ(redefined("alter table if exists a swap with e..b"),
+              (Names{{"D", "S", "A"}, {"E", "PUBLIC", "B"}}));
+    EXPECT_EQ(redefined("drop view identifier('v'); drop schema x"), (Names{{"D", "S", "V"}, {"D", "X"}}));
+    EXPECT_EQ(redefined("create database if not exists e clone d"), (Names{{"E"}}));
+    EXPECT_EQ(redefined("create function f() returns table (a int) as 'select 1'"), Names());
+}
+
+TEST(Effects, WithoutAutocommitAWriteOpensATransaction) {
+    SessionState session;
+    session.apply(effects_of("update t set a = 1", "", ""), true);
+    EXPECT_FALSE(session.objection_to("select 1"));
+    session.apply(effects_of("update t set a = 1", "", ""), false);
+    EXPECT_EQ(session.objection_to("select 1").code(), "open_transaction");
+    session.apply(effects_of("create table u (a int)", "", ""), false);
+    EXPECT_FALSE(session.objection_to("select 1"));
+}
+
+TEST(Queue, GivesTheWeightiestFirstAndDropsTheLightest) {
+    Queue queue(2);
+    const auto offer = [&](const char* key, std::int64_t weight) {
+        return queue.offer({.usage = {.subject = key}, .weight = weight});
+    };
+    const auto take = [&] { return queue.take({}).value_or(Job()).usage.subject; };
+    EXPECT_TRUE(offer("light", 1) && offer("heavy", 8) && offer("heavy", 9));
+    EXPECT_FALSE(offer("middling", 5));
+    EXPECT_EQ(take(), "heavy");
+    offer("heavy", 10);
+    EXPECT_EQ(take(), "middling") << "one subject is not tried twice at once";
+    queue.finish("heavy");
+    EXPECT_EQ(take(), "heavy");
+}
+
+TEST(CacheHits, AreQuickRepeatsOfTheSameText) {
+    CacheHits hits;
+    EXPECT_FALSE(hits.is_hit(1, 9000));
+    EXPECT_TRUE(hits.is_hit(1, 80));
+    EXPECT_FALSE(hits.is_hit(1, 3000));
+    EXPECT_FALSE(hits.is_hit(2, 80));
+}
+
+TEST(Quoting, KeepsTextInside) {
+    EXPECT_EQ(snowflake::quote_name(R"(a"; drop)"), R"("a""; drop")");
+    EXPECT_EQ(snowflake::quote_text(R"(a\'b)"), R"('a\\''b')");
+}
+
+}  // namespace
+}  // namespace firn::proxy::shadow
