@@ -3,6 +3,8 @@
 #include <iostream>
 #include <thread>
 
+#include "advisor/attribution.hpp"
+#include "advisor/text/format.hpp"
 #include "cli/commands.hpp"
 #include "proxy/base/log.hpp"
 #include "proxy/base/text.hpp"
@@ -58,6 +60,20 @@ void print_notes(const std::vector<Note>& notes) {
     }
 }
 
+void print_hint(const Decision& decision) {
+    const proxy::ledger::Hint& hint = decision.hint;
+    if (!hint.size.empty()) {
+        print_row("size hint", hint.size + ". " + hint.explanation + " [" + hint.reason + "]");
+    }
+    if (hint.credits) {
+        const std::string sign = *hint.credits > 0 ? "+" : "";
+        print_row("its effect",
+                  sign + advisor::format::decimal(*hint.credits, 4) + " credits for this run, estimated");
+    }
+    print_row("routing", decision.routing);
+    print_row("ran on", decision.routed_to);
+}
+
 void print(const Decision& decision) {
     const auto& context = decision.context;
     print_row("query", decision.query_id);
@@ -69,9 +85,13 @@ void print(const Decision& decision) {
     print_row("time",
               proxy::format_time(decision.started_at) + ", " + std::to_string(decision.elapsed_ms) + " ms");
     print_row("team", (decision.team.empty() ? "none" : decision.team) + ", mode " + decision.mode);
+    print_row("policy version", decision.policy_version);
+    print_row("sent by",
+              advisor::Attribution{decision.source.tool, decision.source.kind, decision.source.id}.label());
     print_row("user", context.user);
     print_row("role", context.role);
     print_row("warehouse", context.warehouse);
+    print_hint(decision);
     print_row("database", context.database);
     print_row("schema", context.schema);
     print_row("application", context.application);

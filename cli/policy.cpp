@@ -1,8 +1,10 @@
-// firn policy check: loads a folder of policies as firn serve would.
+// firn policy: checks a folder of policies, explains a choice among them, and compares two folders.
 #include <iostream>
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/policy/subcommands.hpp"
+#include "proxy/base/text.hpp"
 #include "proxy/policy/loader.hpp"
 
 namespace firn::cli {
@@ -20,14 +22,25 @@ int check(const std::string& folder) {
         return 1;
     }
     for (const proxy::policy::Policy& policy : loaded.policies.policies()) {
-        const std::string rank =
-            policy.match.is_default() ? "default" : "priority " + std::to_string(policy.priority);
-        std::cout << policy.team << ": " << to_string(policy.mode) << ", " << rank << '\n';
+        std::cout << policy.team << ": " << to_string(policy.mode) << ", " << rank_of(policy) << '\n';
     }
+    std::cout << "version " << loaded.policies.version() << '\n';
     return 0;
 }
 
 }  // namespace
+
+std::string rank_of(const proxy::policy::Policy& policy) {
+    return policy.match.is_default() ? "default" : "priority " + std::to_string(policy.priority);
+}
+
+proxy::policy::PolicySet load_policies(const std::string& folder) {
+    proxy::policy::Loaded loaded = proxy::policy::load_folder(folder);
+    if (!loaded.errors.empty()) {
+        throw std::runtime_error("the policies cannot be used:\n" + proxy::join(loaded.errors, "\n"));
+    }
+    return std::move(loaded.policies);
+}
 
 Command policy_command() {
     const auto folder = std::make_shared<std::string>();
@@ -37,7 +50,11 @@ Command policy_command() {
         {{"folder", "Folder of team policies", folder.get(), true}},
         [folder] { return check(*folder); },
     };
-    return {"policy", "Work with team policies", {}, nullptr, {check_command}};
+    return {"policy",
+            "Work with team policies",
+            {},
+            nullptr,
+            {check_command, policy_explain_command(), policy_diff_command()}};
 }
 
 }  // namespace firn::cli

@@ -22,6 +22,7 @@ class Comparison:
     direct: Answer
     proxied: Answer
     sent: str  # The text that the warehouse ran for firn, from the warehouse's own record.
+    ran_on: str | None  # From the same record.
     log: dict[str, Any]
 
     @property
@@ -38,8 +39,8 @@ class Comparison:
 def compare(statement: Statement, warehouse: Warehouse, firn: Firn) -> Comparison:
     direct = _ask(warehouse, statement, warehouse)
     proxied = _ask(firn, statement, warehouse)
-    sent = next(query.sql for query in warehouse.executed() if query.id == proxied.query_id)
-    return Comparison(statement, direct, proxied, sent, firn.statement(proxied.query_id))
+    ran = next(query for query in warehouse.executed() if query.id == proxied.query_id)
+    return Comparison(statement, direct, proxied, ran.sql, ran.warehouse, firn.statement(proxied.query_id))
 
 
 def _ask(endpoint: Endpoint, statement: Statement, warehouse: Warehouse) -> Answer:

@@ -47,6 +47,8 @@ class Display:
             fingerprint=fingerprints,
             result=_verdict(comparison),
         )
+        if log["hint"]:
+            self._facts(hint=_hint(comparison))
         if not comparison.same:
             self._facts(direct=_sample(comparison.direct), proxied=_sample(comparison.proxied))
 
@@ -101,6 +103,14 @@ def _decision(comparison: Comparison) -> Text:
     if comparison.log["action"] == "fell_back":
         return Text("sent the original, because the rewrite did not compile", "yellow")
     return Text.assemble("sent it as written; would apply ", rules) if rules else Text("sent it as written")
+
+
+def _hint(comparison: Comparison) -> str:
+    log = comparison.log
+    return (
+        f"{log['hint']} ({log['hint_reason']}): ran on {comparison.ran_on}, not {log['warehouse']}\n"
+        f"estimated effect {log['hint_credits']:+.2f} credits, counting 60 seconds to wake a warehouse"
+    )
 
 
 def _verdict(comparison: Comparison) -> Text:

@@ -26,7 +26,7 @@ def run_demo(warehouse: Warehouse) -> int:
         with connect(warehouse) as connection:
             shop.export_catalog(connection, catalog)
         with Firn(warehouse, Path(folder), policies, flags={"--catalog": catalog}) as firn:
-            teams = [", ".join(text.splitlines()) for text in policies.values()]
+            teams = [", ".join(text.partition("warehouse:")[0].splitlines()) for text in policies.values()]
             display.introduction(firn.url, warehouse.url, sizes, teams)
             comparisons = []
             for number, statement in enumerate(WORKLOAD, 1):

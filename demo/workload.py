@@ -58,7 +58,7 @@ WORKLOAD = [
     Statement(
         "dbt_merge",
         "dbt: the incremental model shipments",
-        "The rules also reach the query inside a MERGE.",
+        "The rules also reach the query inside a MERGE, which this team's policy gives a larger warehouse.",
         user="TRANSFORMER",
         writes="marts.shipments",
         ordered=False,

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=policy.schema.json
 # Statements under these roles are neither parsed nor changed.
 team: admins
 priority: 100

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=policy.schema.json
 # Everyone whom no other file matches: log what would change, and change nothing.
 team: default
 mode: observe

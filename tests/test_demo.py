@@ -7,7 +7,9 @@ from tests.warehouse import Warehouse
 def test_every_rule_applies_and_every_result_is_the_same(capsys):
     with Warehouse() as warehouse:
         assert run_demo(warehouse) == 0
-    assert "7 of 9 statements rewritten" in capsys.readouterr().out
+    output = capsys.readouterr().out
+    assert "7 of 9 statements rewritten" in output
+    assert "large (policy): ran on LARGE_WH" in output
 
 
 def test_a_changed_result_fails_the_demo(capsys):

@@ -7,9 +7,14 @@ Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, A
     : channel_(channel),
       sessions_(channel, ledger, settings.account_parameters),
       planner_(analyzer, ledger, shadow),
+      hints_(channel, ledger, log),
+      access_(channel, log),
+      switcher_(sessions_, access_, ledger),
+      router_(channel, hints_, access_, switcher_, ledger),
+      login_router_(channel, sessions_, planner_, switcher_, access_, ledger),
       tracker_(ledger),
-      recorder_(tracker_, ledger, shadow, log, counters, settings.log_full_text),
-      statements_(channel, sessions_, planner_, tracker_, recorder_) {}
+      recorder_(tracker_, router_, ledger, shadow, log, counters, settings.log_full_text),
+      statements_(channel, sessions_, planner_, router_, tracker_, recorder_) {}
 
 Task<net::Response> Gateway::handle(net::Request& request) {
     using Kind = snowflake::Route::Kind;
@@ -24,7 +29,7 @@ Task<net::Response> Gateway::handle(net::Request& request) {
         case Kind::about_query:
             co_return co_await statements_.relay_about_query(request, route);
         case Kind::login:
-            co_return co_await sessions_.login(request);
+            co_return co_await login_router_.login(request);
         case Kind::renewal:
             co_return co_await sessions_.renew(request);
         case Kind::logout:

@@ -2,6 +2,7 @@
 // with a fake upstream and no threads. Statements::submit is the place to start reading.
 #pragma once
 
+#include "proxy/gateway/login_router.hpp"
 #include "proxy/gateway/statements.hpp"
 
 namespace firn::proxy::gateway {
@@ -34,6 +35,11 @@ private:
     snowflake::Channel& channel_;
     Sessions sessions_;
     Planner planner_;
+    routing::Hints hints_;
+    routing::WarehouseAccess access_;
+    Switcher switcher_;
+    Router router_;
+    LoginRouter login_router_;
     Tracker tracker_;
     Recorder recorder_;
     Statements statements_;

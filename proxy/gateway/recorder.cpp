@@ -128,6 +128,7 @@ void Recorder::finished(const Statement& statement, const Reply& reply, Via via)
         shadow_.finished(decision, watch, reply.rows);
     }
     tracker_.stop_following(decision, statement);
+    router_.finished(decision);
     if (decision.action == Action::fell_back && decision.outcome == Outcome::succeeded) {
         quarantine(decision);
     }

@@ -1,6 +1,7 @@
 // Notes each step of a statement in its decision, the log, the ledger and the counters.
 #pragma once
 
+#include "proxy/gateway/router.hpp"
 #include "proxy/gateway/tracker.hpp"
 #include "proxy/shadow/shadow.hpp"
 
@@ -10,9 +11,10 @@ class Recorder {
 public:
     enum class Via { submission, poll };
 
-    Recorder(Tracker& tracker, ledger::Ledger& ledger, shadow::Shadow& shadow, Log& log, Counters& counters,
-             bool log_full_text)
+    Recorder(Tracker& tracker, Router& router, ledger::Ledger& ledger, shadow::Shadow& shadow, Log& log,
+             Counters& counters, bool log_full_text)
         : tracker_(tracker),
+          router_(router),
           ledger_(ledger),
           shadow_(shadow),
           log_(log),
@@ -38,6 +40,7 @@ private:
     void count(const ledger::Decision& decision);
 
     Tracker& tracker_;
+    Router& router_;
     ledger::Ledger& ledger_;
     shadow::Shadow& shadow_;
     Log& log_;

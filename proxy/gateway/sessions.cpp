@@ -1,7 +1,6 @@
 #include "proxy/gateway/sessions.hpp"
 
 #include "proxy/base/digest.hpp"
-#include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -26,8 +25,7 @@ std::size_t bytes_of(const Session& session) {
 Sessions::Sessions(Channel& channel, ledger::Ledger& ledger, snowflake::Parameters account)
     : channel_(channel), ledger_(ledger), account_(account) {}
 
-Task<net::Response> Sessions::login(net::Request& request) {
-    snowflake::Login login;
+Task<net::Response> Sessions::login(net::Request& request, snowflake::Login& login) {
     login.session.parameters = account_;
     const Channel::Reader read_request = [&](const std::string& text) { login.read_request(text); };
     const Channel::Reader read_reply = [&](const std::string& text) { login.read_reply(text); };
@@ -111,6 +109,9 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
     }
     if (after.parameters != before.parameters) {
         open->session.parameters = after.parameters;
+    }
+    if (after.placement != before.placement) {
+        open->session.placement = after.placement;
     }
     if (open->session.identified) {
         ledger_.save_session(open->session);

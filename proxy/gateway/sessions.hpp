@@ -6,6 +6,7 @@
 #include "proxy/base/lru_cache.hpp"
 #include "proxy/ledger/ledger.hpp"
 #include "proxy/snowflake/channel.hpp"
+#include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -21,7 +22,8 @@ public:
     /// `account` holds the parameters that each session starts with.
     Sessions(snowflake::Channel& channel, ledger::Ledger& ledger, snowflake::Parameters account);
 
-    Task<net::Response> login(net::Request& request);
+    /// Fills in `login`, whose session gets an id if Snowflake accepts it.
+    Task<net::Response> login(net::Request& request, snowflake::Login& login);
     Task<net::Response> renew(net::Request& request);
     Task<net::Response> logout(net::Request& request);
 

@@ -1,6 +1,7 @@
 #include "proxy/gateway/statements.hpp"
 
 #include "proxy/base/digest.hpp"
+#include "proxy/gateway/compile_first.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
@@ -14,8 +15,6 @@ using snowflake::Channel;
 using snowflake::Session;
 using State = snowflake::Reply::State;
 
-/// Snowflake may hold the statement itself for 45 s, and Python's driver tries again after 60 s.
-constexpr std::chrono::seconds compile_timeout{10};
 /// How long after a restart a request may be a retry without saying so.
 constexpr std::chrono::minutes inheritance{10};
 
@@ -77,14 +76,16 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     const Statement statement = co_await tracker_.open(submission);
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
         Plan plan = co_await planner_.plan(submission);
-        if (plan.decision.compiled_first) {
-            std::optional<net::Response> refusal = co_await compile_first(submission, plan);
-            if (refusal) {
-                co_return std::move(*refusal);
-            }
+        std::optional<net::Response> refusal = co_await compile_first(channel_, recorder_, submission, plan);
+        if (!refusal) {
+            refusal = co_await router_.place(submission, statement, plan);
+        }
+        if (refusal) {
+            co_return std::move(*refusal);
         }
         recorder_.decided(statement, std::move(plan), submission);
     }
+    co_await router_.address(submission, statement);
     try {
         Answer answer = co_await send(submission, statement);
         co_return conclude(statement, std::move(answer), &http);
@@ -210,49 +211,6 @@ Task<> Statements::read(Submission& submission) {
         sessions_.update(caller.shared, before, after);
     };
     co_await channel_.read_request(submission.http, read_body);
-}
-
-/// Keeps the plan's rewrite only if it compiles. Returns Snowflake's reply if it refused the session itself:
-/// the client then renews its token and submits the statement again.
-Task<std::optional<net::Response>> Statements::compile_first(Submission& submission, Plan& plan) {
-    Decision& decision = plan.decision;
-    Answer answer = co_await compile(submission, plan.analysis->result.sql);
-    if (answer.reply.session_refused) {
-        co_return std::move(answer.http);
-    }
-    if (!answer.reply.query_id.empty()) {
-        decision.other_ids.push_back(answer.reply.query_id);
-    }
-    if (answer.reply.state == State::did_not_compile) {
-        decision.action = Action::fell_back;
-        give_reason(decision, reasons::did_not_compile);
-        decision.rewrite_query_id = answer.reply.query_id;
-        decision.rewrite_error_code = answer.reply.code;
-    } else if (answer.reply.state != State::succeeded) {
-        decision.action = Action::forwarded;
-        give_reason(decision, reasons::compile_check_failed);
-    }
-    if (decision.action == Action::fell_back && decision.async) {
-        // firn may never see how an async statement ends, so it asks now whether the rewrite was to blame.
-        const Answer original = co_await compile(submission, submission.request.sql);
-        if (original.reply.state == State::succeeded) {
-            recorder_.quarantine(decision);
-        }
-    }
-    co_return std::nullopt;
-}
-
-Task<Answer> Statements::compile(Submission& submission, const std::string& sql) {
-    const std::vector<json::Edit> edits = submission.request.edits_to_compile(sql);
-    net::Request request = co_await channel_.edited(submission.http, submission.request.body, edits);
-    request.replace_parameter("requestId", random_uuid());
-    request.timeout = compile_timeout;
-    Session ignored;
-    try {
-        co_return co_await channel_.ask(request, Api::driver, ignored);
-    } catch (const net::Error&) {
-        co_return Answer();
-    }
 }
 
 /// Sends what was decided. Each attempt at one statement sends the same bytes.

@@ -8,9 +8,14 @@ namespace firn::proxy::gateway {
 
 class Statements {
 public:
-    Statements(snowflake::Channel& channel, Sessions& sessions, Planner& planner, Tracker& tracker,
-               Recorder& recorder)
-        : channel_(channel), sessions_(sessions), planner_(planner), tracker_(tracker), recorder_(recorder) {}
+    Statements(snowflake::Channel& channel, Sessions& sessions, Planner& planner, Router& router,
+               Tracker& tracker, Recorder& recorder)
+        : channel_(channel),
+          sessions_(sessions),
+          planner_(planner),
+          router_(router),
+          tracker_(tracker),
+          recorder_(recorder) {}
 
     Task<net::Response> submit(net::Request& http, snowflake::Api api);
     Task<net::Response> poll(net::Request& http, const snowflake::Route& route);
@@ -24,8 +29,6 @@ private:
 
     Task<Caller> identify(const net::Request& http, snowflake::Api api);
     Task<> read(Submission& submission);
-    Task<std::optional<net::Response>> compile_first(Submission& submission, Plan& plan);
-    Task<Answer> compile(Submission& submission, const std::string& sql);
     Task<Answer> send(Submission& submission, const Statement& statement);
     Task<std::shared_ptr<const Analysis>> rewrite_to_send(const Submission& submission,
                                                           const Statement& statement);
@@ -38,6 +41,7 @@ private:
     snowflake::Channel& channel_;
     Sessions& sessions_;
     Planner& planner_;
+    Router& router_;
     Tracker& tracker_;
     Recorder& recorder_;
     const Deadline started_ = Clock::now();

@@ -12,6 +12,7 @@ Effects effects_of(std::string_view sql, const Outline& outline) {
     const bool is_script = outline.kind == StatementKind::multiple || words.starts_with("EXECUTE");
 
     Effects effects;
+    effects.known = true;
     effects.needs_warehouse = outline.kind == StatementKind::query ||
                               outline.kind == StatementKind::create_table_as ||
                               outline.kind == StatementKind::insert || outline.kind == StatementKind::merge;

@@ -6,8 +6,9 @@
 
 namespace firn::proxy::routing {
 
-/// Each is true if in doubt, except `needs_warehouse` and `ends_transaction`.
+/// Those that stand in the way of a switch are true if in doubt.
 struct Effects {
+    bool known = false;  ///< The text was read.
     /// One query, or a write that is built on one. Only these get hints.
     bool needs_warehouse = false;
     bool reads_last_query_id = false;

@@ -56,6 +56,7 @@ void Login::read_reply(const std::string& text) {
     const json::Value data = document["data"];
     // The first step of a multi-factor login succeeds without a token.
     token = document["success"].is_true() ? data["token"].string() : "";
+    code = document["code"].text();
     if (by_opaque_token) {
         // If the client and Snowflake give different names, either could be the one that policies use.
         const std::string shown = to_upper(name_from(data["displayUserName"]));

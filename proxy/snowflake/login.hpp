@@ -12,6 +12,7 @@ std::string token_of(const net::Request& request);
 struct Login {
     Session session;    ///< Set its parameters to the account's first.
     std::string token;  ///< Empty unless the login was accepted.
+    std::string code;   ///< Of a refusal.
     /// The credential was a token that names its own user, so LOGIN_NAME may be missing or unchecked.
     bool by_opaque_token = false;
 

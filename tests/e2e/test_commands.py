@@ -54,7 +54,7 @@ def test_policy_check(tmp_path):
     (tmp_path / "a.yaml").write_bytes(b"\xef\xbb\xbfteam: a\r\nmode: enforce\r\n")
     (tmp_path / ".hidden.yaml").write_text("not: a policy")
     (tmp_path / "notes.txt").write_text("not: a policy")
-    assert run_firn("policy", "check", tmp_path).stdout == "a: enforce, default\n"
+    assert run_firn("policy", "check", tmp_path).stdout.startswith("a: enforce, default\nversion ")
     (tmp_path / "b.YML").write_text("team: b\nmatch: {roles: [B]}\nmode: enforced\nwrite: true\n")
     done = run_firn("policy", "check", tmp_path, check=False)
     assert done.returncode == 1

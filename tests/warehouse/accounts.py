@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from tests.warehouse.errors import refusal
 
 ACCOUNT = "STANDIN"
+SIZES = ["X-Small", "Small", "Medium", "Large", "X-Large", *(f"{n}X-Large" for n in range(2, 7))]
 
 
 @dataclass
@@ -31,11 +32,16 @@ class VirtualWarehouse:
     size: str = "X-Small"
     roles: list[str] | None = None  # Those that may use it; None for all.
 
+    def memory(self, of_xsmall: int) -> int:
+        """Each size has twice the memory of the one before."""
+        return of_xsmall << SIZES.index(self.size)
+
 
 class Account:
     def __init__(self) -> None:
         self.users: dict[str, User] = {}
         self.warehouses = {"COMPUTE_WH": VirtualWarehouse()}
+        self.xsmall_memory: int | None = None  # In bytes. None leaves every size without a limit.
 
     def may_use_warehouse(self, role: str, name: str) -> bool:
         warehouse = self.warehouses.get(name)

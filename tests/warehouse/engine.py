@@ -14,6 +14,7 @@ from sqlglot.errors import SqlglotError
 from tests.warehouse import binds, errors, translation
 from tests.warehouse.accounts import Account, User
 from tests.warehouse.commands import Commands
+from tests.warehouse.memory import Memory
 from tests.warehouse.messages import Json
 from tests.warehouse.parsing import Statement
 from tests.warehouse.query import Query
@@ -46,6 +47,7 @@ class Engine:
         )
         self._duckdb.execute("SET GLOBAL TimeZone = 'UTC'")
         self._duckdb.execute("CREATE MACRO nonzero(n) AS if(n = 0, error('Division by zero'), n)")
+        self._memory = Memory(self._duckdb.cursor(), account, folder / "spill")
 
     def open_session(
         self, user: User, role: str | None, warehouse: str | None, database: str | None, schema: str | None
@@ -96,7 +98,7 @@ class Engine:
             sql = translator.to_duckdb(tree)
         if not query.describe_only and query.cancelled.wait(translator.seconds_to_wait):
             raise errors.cancelled()
-        with query.session.lock:
+        with query.session.lock, self._memory.of(query):
             if isinstance(tree, exp.Query | exp.Values):
                 return _select(query, sql)
             return _write(query, tree, sql)

@@ -1,0 +1,34 @@
+// Gives a planned statement its warehouse-size hint, and acts on it where the policy says so.
+#pragma once
+
+#include "proxy/gateway/switcher.hpp"
+#include "proxy/routing/hints.hpp"
+
+namespace firn::proxy::gateway {
+
+class Router {
+public:
+    Router(snowflake::Channel& channel, routing::Hints& hints, routing::WarehouseAccess& access,
+           Switcher& switcher, ledger::Ledger& ledger)
+        : channel_(channel), hints_(hints), access_(access), switcher_(switcher), ledger_(ledger) {}
+
+    /// Once for each statement. Returns Snowflake's reply if it refused the session itself.
+    Task<std::optional<net::Response>> place(const Submission& submission, const Statement& statement,
+                                             Plan& plan);
+    /// For each attempt: names the decided warehouse in an SQL API request.
+    Task<> address(Submission& submission, const Statement& statement);
+    void finished(const ledger::Decision& decision);
+
+private:
+    std::string resting_warehouse(const snowflake::Session& session, const policy::Policy& policy) const;
+    /// Records the hint. Returns the warehouse to move to, or nothing.
+    std::string follow_hint(const Submission& submission, Plan& plan, const std::string& usual);
+
+    snowflake::Channel& channel_;
+    routing::Hints& hints_;
+    routing::WarehouseAccess& access_;
+    Switcher& switcher_;
+    ledger::Ledger& ledger_;
+};
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,184 @@
+#include "proxy/gateway/switcher.hpp"
+
+#include "proxy/net/async_mutex.hpp"
+#include "proxy/routing/codes.hpp"
+
+namespace firn::proxy::gateway {
+
+namespace codes = routing::codes;
+using snowflake::Session;
+using State = snowflake::Reply::State;
+
+struct Switcher::Followed {
+    Guarded<routing::SessionState> state;
+    /// Held while a USE is under way, so that another thread's statement cannot overtake it.
+    net::AsyncMutex turn;
+};
+
+/// One statement's turn at the session.
+struct Switcher::Trip {
+    const Submission& submission;
+    Guarded<routing::SessionState>& state;
+    Session session;
+    Arrival arrival;
+};
+
+void Switcher::opened(const Session& session) {
+    follow(session, true);
+}
+
+std::shared_ptr<Switcher::Followed> Switcher::follow(const Session& session, bool from_login) {
+    if (auto known = followed_.find(session.id)) {
+        return known;
+    }
+    const auto fresh = std::make_shared<Followed>();
+    if (!from_login) {
+        fresh->state.lock()->stop_routing(codes::lost_track);
+    }
+    if (!session.placement.switched) {
+        fresh->state.lock()->is_on(session.context.warehouse);
+    }
+    return followed_.find_or_put(session.id, fresh, sizeof(Followed) + kib);
+}
+
+Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, routing::InFlight statement,
+                                Destination destination) {
+    const routing::Effects effects = statement.effects;
+    const std::shared_ptr<Followed> followed = follow(submission.caller.session, false);
+    {
+        const auto state = followed->state.lock();
+        if (submission.request.async) {
+            state->stop_routing(codes::async);  // firn would not see it end.
+        } else if (!effects.known) {
+            state->stop_routing(codes::lost_track);
+        }
+        state->begin(key, std::move(statement));
+    }
+    const net::AsyncMutex::Lock turn = co_await followed->turn.lock();
+    Trip trip{submission, followed->state, submission.caller.shared->copy().session};
+    const snowflake::Placement& placement = trip.session.placement;
+    if (placement.own_warehouse.empty()) {
+        trip.state.lock()->is_on(trip.session.context.warehouse);
+    } else if (const bool moved = trip.state.lock()->moved_by_client(trip.session.context.warehouse); moved) {
+        set_placement(trip, {});
+    }
+
+    if (!destination.hinted.empty()) {
+        co_await go_away(trip, destination.hinted);
+    }
+    const bool stays = !destination.hinted.empty() && trip.arrival.obstacle.empty();
+    // A USE just before it would become the last query.
+    if (!stays && !effects.reads_last_query_id && !placement.own_warehouse.empty() && !trip.arrival.refusal) {
+        // Named, since GCC 12 frees a conditional's temporary twice inside a co_await.
+        const std::string resting = effects.chooses_warehouse ? "" : destination.resting;
+        co_await go_back(trip, resting);
+    }
+    if (trip.arrival.refusal) {
+        trip.state.lock()->end(key, false);
+        co_return std::move(trip.arrival);
+    }
+
+    const std::optional<std::string> now = trip.state.lock()->warehouse();
+    if (!placement.own_warehouse.empty() && now != placement.own_warehouse) {
+        trip.arrival.warehouse = now.value_or(trip.session.context.warehouse);
+    } else if (!placement.own_warehouse.empty() && effects.chooses_warehouse) {
+        // Written first, so that not even a restart undoes the client's choice.
+        set_placement(trip, {});
+        co_await ledger_.flush();
+    }
+    co_return std::move(trip.arrival);
+}
+
+Task<> Switcher::go_away(Trip& trip, std::string warehouse) {
+    std::string_view& obstacle = trip.arrival.obstacle = trip.state.lock()->obstacle();
+    if (obstacle.empty() && access_.was_refused(trip.session.context, warehouse)) {
+        obstacle = codes::refused;
+    }
+    if (!obstacle.empty()) {
+        co_return;
+    }
+    if (const snowflake::Placement before = trip.session.placement; !before.switched) {
+        // The way back is in the ledger before the session leaves, so that a crash cannot strand it.
+        set_placement(trip, {trip.session.own_warehouse(), before.login_warehouse, true});
+        const bool stored = co_await ledger_.flush();
+        if (!stored) {
+            set_placement(trip, before);
+            obstacle = codes::no_ledger;
+            co_return;
+        }
+    }
+    const Move result = co_await move(trip, warehouse);
+    // Another thread's statement may have arrived meanwhile.
+    obstacle = result == Move::refused ? codes::refused : trip.state.lock()->obstacle();
+}
+
+Task<> Switcher::go_back(Trip& trip, std::string resting) {
+    const std::string own = trip.session.placement.own_warehouse;
+    if (!resting.empty() && !access_.was_refused(trip.session.context, resting)) {
+        const Move result = co_await move(trip, resting);
+        if (result != Move::refused) {
+            co_return;
+        }
+    }
+    const Move result = co_await move(trip, own);
+    if (result == Move::refused) {
+        // The client's warehouse is gone or forbidden, and asking before each statement would not help.
+        trip.state.lock()->stop_routing(codes::refused);
+        set_placement(trip, {});
+    } else if (result == Move::done) {
+        set_placement(trip, {own, "", trip.session.placement.switched});
+    }
+}
+
+Task<Switcher::Move> Switcher::move(Trip& trip, std::string warehouse) {
+    const std::optional<std::string> from = trip.state.lock()->warehouse();
+    if (from == warehouse) {
+        co_return Move::done;
+    }
+    trip.state.lock()->moving_to(warehouse);
+    const Session before = trip.session;
+    snowflake::Answer answer = co_await access_.use(trip.submission.http, warehouse, trip.session);
+    const State result = answer.reply.state;
+    const auto state = trip.state.lock();
+    if (result == State::succeeded) {
+        trip.session.context.warehouse = warehouse;
+        trip.session.parameters = before.parameters;  // Another thread may be changing them.
+        sessions_.update(trip.submission.caller.shared, before, trip.session);
+        state->is_on(warehouse);
+        co_return Move::done;
+    }
+    const bool refused = result == State::failed || result == State::did_not_compile;
+    if (!refused && !answer.reply.session_refused) {
+        state->stop_routing(codes::lost_track);
+        co_return Move::unknown;
+    }
+    if (from) {
+        state->is_on(*from);
+    }
+    if (!refused) {
+        trip.arrival.refusal = std::move(answer.http);
+        co_return Move::unknown;
+    }
+    access_.note_refusal(trip.session.context, warehouse);
+    co_return Move::refused;
+}
+
+void Switcher::set_placement(Trip& trip, snowflake::Placement placement) {
+    const Session before = trip.session;
+    trip.session.placement = std::move(placement);
+    sessions_.update(trip.submission.caller.shared, before, trip.session);
+}
+
+std::optional<routing::InFlight> Switcher::finished(const ledger::Decision& decision) {
+    const std::shared_ptr<Followed> followed = followed_.find(decision.session);
+    if (!followed) {
+        return std::nullopt;
+    }
+    const auto state = followed->state.lock();
+    if (decision.outcome == ledger::Outcome::unknown) {
+        state->stop_routing(codes::lost_track);
+    }
+    return state->end(decision.key, decision.outcome == ledger::Outcome::succeeded);
+}
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,49 @@
+// What firn must know of a session before it may send USE WAREHOUSE there. It lives in memory only.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "proxy/policy/policy.hpp"
+#include "proxy/routing/effects.hpp"
+
+namespace firn::proxy::routing {
+
+struct InFlight {
+    Effects effects;
+    /// Set if the statement's figures are to be fetched, with the client's own header.
+    std::shared_ptr<const policy::Policy> learning_policy;
+    std::string authorization;
+};
+
+class SessionState {
+public:
+    /// `key` is the decision's, so that a retry is not taken for another statement.
+    void begin(const std::string& key, InFlight statement);
+    std::optional<InFlight> end(const std::string& key, bool succeeded);
+
+    /// For the rest of the session. It is still given its own warehouse back.
+    void stop_routing(std::string_view code);
+    /// The code of what forbids moving the newest statement, or nothing.
+    std::string_view obstacle() const;
+
+    void moving_to(const std::string& warehouse);
+    void is_on(const std::string& warehouse) { warehouse_ = warehouse; }
+    /// Unset after a USE whose outcome is unknown.
+    const std::optional<std::string>& warehouse() const { return warehouse_; }
+    /// Takes in what Snowflake last reported. True if the client has moved the session in a way that its
+    /// text did not show, as a procedure can.
+    bool moved_by_client(const std::string& reported);
+
+private:
+    std::map<std::string, InFlight> in_flight_;
+    bool in_transaction_ = false;
+    std::string_view stopped_;
+    std::optional<std::string> warehouse_;
+    std::set<std::string> visited_;
+};
+
+}  // namespace firn::proxy::routing
