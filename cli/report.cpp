@@ -17,6 +17,7 @@ struct Flags {
     std::string state;
     std::string out;
     std::string format;
+    std::string subtitle;
     double credit_price = 3;
 };
 
@@ -36,7 +37,11 @@ int run(const Flags& flags) {
     }
     const shadow::ReportFormat& format = format_for(flags);
     const auto store = ledger::open_sqlite_store(flags.state, ledger::Access::read_only);
-    const std::string text = format.render(shadow::gather_savings(store->verdicts(), flags.credit_price));
+    advisor::savings::Savings savings = shadow::gather_savings(store->verdicts(), flags.credit_price);
+    if (!flags.subtitle.empty()) {
+        savings.subtitle = flags.subtitle;
+    }
+    const std::string text = format.render(savings);
     if (flags.out == "-") {
         std::cout << text;
     } else {
@@ -56,6 +61,7 @@ Command report_command() {
             {"--state", "The folder that firn serve was given", &flags->state, true},
             {"--out", "File to write, or - for standard output", &flags->out, true},
             {"--format", "html, json or csv; by default the file's ending, or else html", &flags->format},
+            {"--subtitle", "Text for under the page's title", &flags->subtitle},
             {"--credit-price", "Dollars for one credit", &flags->credit_price},
         },
         [flags] { return run(*flags); },

@@ -50,7 +50,7 @@ std::vector<Verdict> selected(const Flags& flags) {
 
 void print(const std::vector<Verdict>& verdicts, bool as_json) {
     std::vector<std::vector<std::string>> rows = {
-        {"key", "team", "shape", "verdict", "trials", "cost ratio", "change", "remark"}};
+        {"key", "team", "shape", "verdict", "trials", "cost ratio", "change", "why"}};
     for (const Verdict& verdict : verdicts) {
         const advisor::savings::Shape shape = shadow::shape_of(verdict);
         if (as_json) {

@@ -20,13 +20,13 @@ class Display:
     def introduction(
         self, firn_url: str, warehouse_url: str, tables: dict[str, int], teams: list[str]
     ) -> None:
-        self._heading("firn demo")
-        self._block(
+        self.heading("firn demo")
+        self.block(
             "Snowflake's own Python connector sends each statement twice over TLS: straight to the "
             "warehouse, and through firn. The warehouse is a stand-in that speaks Snowflake's protocol "
             "and runs the SQL on DuckDB."
         )
-        self._facts(
+        self.facts(
             firn=firn_url,
             warehouse=warehouse_url,
             data=", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in tables.items()),
@@ -35,25 +35,25 @@ class Display:
 
     def statement(self, number: int, total: int, comparison: Comparison) -> None:
         log = comparison.log
-        self._heading(f"{number}/{total}  {comparison.statement.title}")
-        self._block(Text(comparison.statement.story, "italic"))
-        self._block(render_diff(comparison.statement.sql, comparison.sent))
+        self.heading(f"{number}/{total}  {comparison.statement.title}")
+        self.block(Text(comparison.statement.story, "italic"))
+        self.block(render_diff(comparison.statement.sql, comparison.sent))
         fingerprints = log["fingerprint_before"]
         if comparison.rules_applied:
             fingerprints += f" → {log['fingerprint_after']}"
-        self._facts(
+        self.facts(
             team=f"{log['team']} ({log['mode']})",
             firn=_decision(comparison),
             fingerprint=fingerprints,
             result=_verdict(comparison),
         )
         if log["hint"]:
-            self._facts(hint=_hint(comparison))
+            self.facts(hint=_hint(comparison))
         if not comparison.same:
-            self._facts(direct=_sample(comparison.direct), proxied=_sample(comparison.proxied))
+            self.facts(direct=_sample(comparison.direct), proxied=_sample(comparison.proxied))
 
     def summary(self, comparisons: list[Comparison], problems: list[str]) -> None:
-        self._heading("Summary")
+        self.heading("Summary")
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         table.add_column("Statement")
         table.add_column("Rules applied", style="cyan")
@@ -62,38 +62,38 @@ class Display:
         for each in comparisons:
             rules = ", ".join(each.rules_applied) or Text("none", "dim")
             table.add_row(each.statement.title, rules, f"{len(each.proxied.rows):,}", _tick(each.same))
-        self._block(table)
+        self.block(table)
         for problem in problems:
-            self._block(Text(f"✗ {problem}", "bold red"))
+            self.block(Text(f"✗ {problem}", "bold red"))
         if not problems:
             rewritten = sum(bool(each.rules_applied) for each in comparisons)
             message = (
                 f"✓ {rewritten} of {len(comparisons)} statements rewritten, and every result is the same."
             )
-            self._block(Text(message, "bold green"))
-        self._block(
+            self.block(Text(message, "bold green"))
+        self.block(
             Text.assemble(
-                "This shows results, not savings: what a rewrite saves can only be measured on Snowflake.\n",
+                "What a rewrite saves you can only be measured on Snowflake: see docs/rollout.md.\n",
                 "Try your own SQL with  ",
                 ("build/firn rewrite --diff --explain query.sql", "bold"),
             )
         )
         self._console.print()
 
-    def _heading(self, title: str) -> None:
+    def heading(self, title: str) -> None:
         self._console.print()
         self._console.rule(Text(title, "bold"), align="left", style="blue")
 
-    def _block(self, content: RenderableType) -> None:
+    def block(self, content: RenderableType) -> None:
         self._console.print()
         self._console.print(Padding(content, (0, 0, 0, 2), expand=False))
 
-    def _facts(self, **facts: RenderableType) -> None:
+    def facts(self, **facts: RenderableType) -> None:
         table = Table.grid(padding=(0, 2))
         table.add_column(style="dim", width=11)
         for name, value in facts.items():
             table.add_row(name, value)
-        self._block(table)
+        self.block(table)
 
 
 def _decision(comparison: Comparison) -> Text:

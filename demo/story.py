@@ -5,6 +5,7 @@ from pathlib import Path
 
 from demo.comparison import Comparison, compare
 from demo.display import Display
+from demo.rollout import roll_out
 from demo.workload import HERE, WORKLOAD
 from tests.harness import Firn, connect, shop
 from tests.warehouse import Warehouse
@@ -13,8 +14,8 @@ RULES = ["prune_projections", "inline_ctes", "qualify_dedup", "remove_unused_joi
 TABLES = ["customers", "orders", "shipment_updates", "page_views"]
 
 
-def run_demo(warehouse: Warehouse) -> int:
-    """Returns the exit status. `warehouse` must be empty."""
+def run_demo(warehouse: Warehouse, report: Path) -> int:
+    """Returns the exit status. `warehouse` must be empty. The savings report is left at `report`."""
     display = Display()
     shop.add_users(warehouse)
     warehouse.run((HERE / "data.sql").read_text())
@@ -32,8 +33,8 @@ def run_demo(warehouse: Warehouse) -> int:
             for number, statement in enumerate(WORKLOAD, 1):
                 comparisons.append(compare(statement, warehouse, firn))
                 display.statement(number, len(WORKLOAD), comparisons[-1])
+        problems = find_problems(comparisons) or roll_out(warehouse, Path(folder), display, report)
 
-    problems = find_problems(comparisons)
     display.summary(comparisons, problems)
     return 1 if problems else 0
 

@@ -55,12 +55,12 @@ Html headline(const Savings& savings) {
 
 Html over_time(const Savings& savings) {
     std::vector<std::string> labels;
-    std::vector<Series> series = {{"Saved"}, {"Proven, and not yet taken"}, {"Spent on trials"}};
+    std::vector<Series> series = {{"Saved"}, {"Spent on trials"}, {"Proven, and not yet taken"}};
     for (const Group& day : savings.days) {
         labels.push_back(day.name);
         series[0].values.push_back(day.figures.saved);
-        series[1].values.push_back(day.figures.forgone);
-        series[2].values.push_back(-day.figures.spent);
+        series[1].values.push_back(-day.figures.spent);
+        series[2].values.push_back(day.figures.forgone);
     }
     return section("Credits by day",
                    column_chart("Estimated credits saved and spent each day", labels, series));
@@ -113,6 +113,10 @@ Tone tone_of(const std::string& verdict) {
     return verdict == "mismatch" ? Tone::bad : verdict == "slower" ? Tone::warning : Tone::neutral;
 }
 
+std::string time_taken(double milliseconds) {
+    return milliseconds < 1000 ? format::count(milliseconds) + " ms" : format::duration(milliseconds);
+}
+
 Html change_in(const Shape& shape, std::int64_t Cost::*figure, std::string (*show)(double)) {
     const auto before = static_cast<double>(shape.before.*figure);
     const auto after = static_cast<double>(shape.after.*figure);
@@ -126,7 +130,7 @@ Html details_of(const Shape& shape) {
         {"Shape", tag("code", shape.shape) + fill(" in {}.{}", {shape.database, shape.schema})},
         {"Remark", shape.explanation},
         {"Trials", count(shape.trials)},
-        {"Time", change_in(shape, &Cost::execution_ms, format::duration)},
+        {"Time", change_in(shape, &Cost::execution_ms, time_taken)},
         {"Scanned", change_in(shape, &Cost::bytes_scanned, format::bytes)},
         {"Spilled", change_in(shape, &Cost::bytes_spilled, format::bytes)},
         {"Runs", fill("{}, of which {} changed", {count(figures.runs), count(figures.applied)})},
@@ -228,8 +232,7 @@ std::string to_html(const Savings& savings) {
     }
     body += savings.shapes.empty() ? Html() : shapes(savings);
     body += savings.declines.empty() ? Html() : declines(savings);
-    return page("Snowflake savings", period + " · estimated by firn from trials on your own data",
-                body + method(savings));
+    return page("Snowflake savings", period + " · " + savings.subtitle, body + method(savings));
 }
 
 }  // namespace firn::advisor::savings

@@ -76,6 +76,7 @@ struct Savings {
     std::vector<Shape> shapes;
     std::vector<Decline> declines;
     std::int64_t statements_behind_declines = 0;
+    std::string subtitle = "estimated by firn from trials on your own data";
 };
 
 std::string to_html(const Savings& savings);

@@ -10,7 +10,7 @@ Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, A
       hints_(channel, ledger, log),
       access_(channel, log),
       switcher_(sessions_, access_, ledger),
-      router_(channel, hints_, access_, switcher_, ledger),
+      router_(channel, hints_, access_, switcher_, ledger, shadow),
       login_router_(channel, sessions_, planner_, switcher_, access_, ledger),
       tracker_(ledger),
       recorder_(tracker_, router_, ledger, shadow, log, counters, settings.log_full_text),

@@ -51,6 +51,18 @@ std::string_view objection(const Submission& submission, const Plan& plan, const
     return {};
 }
 
+/// As with the estimate, trials overrule only a hint that firn has learned.
+std::string_view objection_of_trials(shadow::Shadow& shadow, const Plan& plan,
+                                     const routing::Advice& advice) {
+    const std::optional<ledger::Subject> subject = shadow::hint_subject(plan.decision, *plan.policy);
+    const shadow::Standing standing = subject ? shadow.standing(subject->key) : shadow::Standing::unproven;
+    if (standing == shadow::Standing::blocked) {
+        return codes::blocked;
+    }
+    return advice.learned && standing == shadow::Standing::slower ? codes::slower_in_trials
+                                                                  : std::string_view();
+}
+
 routing::InFlight in_flight(const Submission& submission, const Plan& plan) {
     routing::InFlight statement;
     if (plan.analysis) {
@@ -120,6 +132,9 @@ std::string Router::follow_hint(const Submission& submission, Plan& plan, const 
     }
     plan.decision.hint = advice->hint;
     plan.decision.routing = objection(submission, plan, *advice, usual);
+    if (plan.decision.routing.empty()) {
+        plan.decision.routing = objection_of_trials(shadow_, plan, *advice);
+    }
     return plan.decision.routing.empty() ? plan.policy->warehouse.name_of(advice->size) : "";
 }
 

@@ -3,14 +3,20 @@
 
 #include "proxy/gateway/switcher.hpp"
 #include "proxy/routing/hints.hpp"
+#include "proxy/shadow/shadow.hpp"
 
 namespace firn::proxy::gateway {
 
 class Router {
 public:
     Router(snowflake::Channel& channel, routing::Hints& hints, routing::WarehouseAccess& access,
-           Switcher& switcher, ledger::Ledger& ledger)
-        : channel_(channel), hints_(hints), access_(access), switcher_(switcher), ledger_(ledger) {}
+           Switcher& switcher, ledger::Ledger& ledger, shadow::Shadow& shadow)
+        : channel_(channel),
+          hints_(hints),
+          access_(access),
+          switcher_(switcher),
+          ledger_(ledger),
+          shadow_(shadow) {}
 
     /// Once for each statement. Returns Snowflake's reply if it refused the session itself.
     Task<std::optional<net::Response>> place(const Submission& submission, const Statement& statement,
@@ -29,6 +35,7 @@ private:
     routing::WarehouseAccess& access_;
     Switcher& switcher_;
     ledger::Ledger& ledger_;
+    shadow::Shadow& shadow_;
 };
 
 }  // namespace firn::proxy::gateway

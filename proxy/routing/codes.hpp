@@ -14,6 +14,8 @@ constexpr std::string_view already_there = "already_there";
 constexpr std::string_view not_listed = "warehouse_not_listed";
 constexpr std::string_view not_per_statement = "not_per_statement";
 constexpr std::string_view not_worth_it = "would_cost_more";
+constexpr std::string_view slower_in_trials = "slower_in_trials";
+constexpr std::string_view blocked = "blocked";
 
 // The statement and its session.
 constexpr std::string_view current_warehouse = "current_warehouse";

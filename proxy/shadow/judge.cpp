@@ -126,8 +126,10 @@ Standing standing_of(const Verdict& verdict) {
     if (verdict.by_operator == Verdict::Override::blocked) {
         return Standing::blocked;
     }
-    const bool trusted = verdict.status == proven || verdict.by_operator == Verdict::Override::pinned;
-    return trusted ? Standing::trusted : Standing::unproven;
+    if (verdict.status == proven || verdict.by_operator == Verdict::Override::pinned) {
+        return Standing::trusted;
+    }
+    return verdict.status == slower ? Standing::slower : Standing::unproven;
 }
 
 ledger::Microcredits saving_per_run(const Verdict& verdict) {

@@ -35,7 +35,7 @@ void reset(ledger::Verdict& verdict);
 
 bool wants_trial(const ledger::Verdict& verdict, std::int64_t now);
 
-enum class Standing { unproven, trusted, mismatched, blocked };
+enum class Standing { unproven, trusted, slower, mismatched, blocked };
 Standing standing_of(const ledger::Verdict& verdict);
 
 /// What one run saves by the trials so far, which may be negative. 0 until there is an interval.

@@ -242,6 +242,10 @@ TrialResult run_trial(snowflake::ServiceLogin& login, const Trial& trial) {
         result.reason = is_timeout(error) ? Reason("timed_out") : Reason("service_failed");
         result.error_code = error.code;
         result.error_message = error.what();
+    } catch (const std::runtime_error& error) {
+        result.reason = "service_failed";  // The key or token has been replaced by one that cannot be used.
+        result.error_code = "credentials";
+        result.error_message = error.what();
     }
     return result;
 }

@@ -99,12 +99,11 @@ def take_picture(picture):
             for number in range(18):
                 add_shape(ledger, number, *SOURCES[number % len(SOURCES)])
         page = Path(folder, "report.html")
-        run_firn("report", "--state", firn.state, "--out", page)
+        run_firn(
+            "report", "--state", firn.state, "--out", page, "--subtitle", "a sample with made-up figures"
+        )
         with open_browser(1140, 1020) as browser:
             browser.get(page.as_uri())
-            browser.execute_script(
-                "document.querySelector('header p').textContent = 'Sample with made-up figures'"
-            )
             browser.save_screenshot(picture)
 
 

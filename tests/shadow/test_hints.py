@@ -1,0 +1,49 @@
+"""Trials of warehouse hints: one text on two sizes, compared in credits."""
+
+import pytest
+
+from tests.harness import connect, trials, wait_for
+from tests.shadow.support import policy
+
+COUNT = "select count(*) from orders where id < {}"
+SIZES = "sizes: {xsmall: COMPUTE_WH, large: LARGE_WH}"
+TO_LARGE = "learn: false, hints: [{tables: orders, size: large, reason: big}]"
+
+
+@pytest.fixture
+def times(warehouse):
+    """By warehouse. Any other reports 10 ms."""
+    warehouse.add_warehouse("FIRN_TRIALS_LARGE", "Large")
+    times = {"FIRN_TRIALS": 32_000, "FIRN_TRIALS_LARGE": 2000}
+    trials.report_times(warehouse, lambda entry: times.get(entry["warehouseName"], 10))
+    return times
+
+
+def routing(more):
+    return policy("shadow", more=f"warehouse: {{mode: route, per_statement: true, {SIZES}, {more}}}")
+
+
+def test_a_hint_is_tried_on_the_trial_warehouses_and_can_be_blocked(start, warehouse):
+    dashboard = start(routing(TO_LARGE))
+    assert dashboard.settle(COUNT)[-1] == "proven"
+    verdict = dashboard.verdict()
+    assert verdict["change"] == "warehouse xsmall to large"
+    assert verdict["ratio"]["estimate"] == pytest.approx(8 * 2000 / 32_000, abs=0.01)
+    used = {query.warehouse for query in trials.trial_queries(warehouse, "from orders")}
+    assert used == {"FIRN_TRIALS", "FIRN_TRIALS_LARGE"}
+    assert dashboard.run(COUNT)["routing"] == "routed"
+    trials.verdicts(dashboard.firn, "block", verdict["key"])
+    wait_for(lambda: dashboard.run(COUNT)["routing"] == "blocked")
+
+
+def test_a_learned_hint_that_costs_more_in_trials_is_not_routed(start):
+    dashboard = start(routing("learn: true"), warehouse="LARGE_WH")
+    with connect(dashboard.firn) as neighbour:
+        neighbour.cursor().execute("select count(*) from customers")  # Wakes the small warehouse.
+        wait_for(lambda: dashboard.run(COUNT)["routing"] == "slower_in_trials")
+    assert dashboard.verdict()["change"] == "warehouse large to xsmall"
+
+
+def test_a_hint_is_not_tried_without_a_trial_warehouse_of_its_size(start, warehouse):
+    del warehouse.account.warehouses["FIRN_TRIALS_LARGE"]
+    assert start(routing(TO_LARGE)).trial(COUNT)["reason"] == "no_trial_warehouse"
