@@ -41,7 +41,8 @@ std::size_t recently(const Runs& runs, bool (*test)(const Run&)) {
 
 double median_milliseconds(Runs runs) {
     std::ranges::sort(runs, {}, &Run::execution_ms);
-    return runs.empty() ? 0 : static_cast<double>(runs[runs.size() / 2].execution_ms);
+    const std::size_t middle = runs.size() / 2;
+    return runs.empty() ? 0 : static_cast<double>(runs[middle].execution_ms);
 }
 
 void append(Runs& runs, const Run& run) {
