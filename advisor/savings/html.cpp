@@ -191,19 +191,20 @@ Html declines(const Savings& savings) {
 }
 
 Html method(const Savings& savings) {
-    return section(
-        "How these figures are made",
-        bullets({
-            "A trial runs a statement both ways on the team's own data, and compares the results and the "
-            "times.",
-            "A saving is the mean difference in execution time in those trials, at the trial warehouse's "
-            "rate, "
-            "for each run that firn changed. A change that was never measured is credited with nothing.",
-            "Trials are charged for their whole time, and for the minute that their warehouse then idles.",
-            "Snowflake bills the time that a warehouse is up, not its statements. Time saved lowers the bill "
-            "when it lets a warehouse suspend sooner, run fewer clusters or shrink.",
-            fill("A credit is priced at {}. Days are in UTC.", {format::dollars(savings.credit_price)}),
-        }));
+    std::vector<std::string> points;
+    points.emplace_back(
+        "A trial runs a statement both ways on the team's own data, and compares results and times.");
+    points.emplace_back(
+        "A saving is the mean difference in execution time in those trials, at the trial warehouse's rate, "
+        "for each run that firn changed. A change that was never measured is credited with nothing.");
+    points.emplace_back(
+        "Trials are charged for their whole time, and for the minute that their warehouse then idles.");
+    points.emplace_back(
+        "Snowflake bills the time that a warehouse is up, not its statements. Time saved lowers the bill "
+        "when it lets a warehouse suspend sooner, run fewer clusters or shrink.");
+    points.push_back(
+        fill("A credit is priced at {}. Days are in UTC.", {format::dollars(savings.credit_price)}));
+    return section("How these figures are made", bullets(points));
 }
 
 }  // namespace
