@@ -142,20 +142,33 @@ Command analyze_command() {
         .flags = arguments->login.with_upstream_after({
             {"files", "The export: CSV or JSON Lines, plain or gzip, whole or in parts; - is standard input",
              &arguments->files},
-            {"--state", "Read the ledger in this state folder instead", &arguments->state},
+            {.usage = "--state DIR",
+             .help = "Read the ledger in this state folder instead",
+             .value = &arguments->state,
+             .unlike_serve = true},
             {"--fetch", "Get the history through the service login instead", &arguments->fetch},
             {"--print-query", "Print the SQL that makes the export, and stop", &arguments->print_query},
-            {"--days", "How many days --fetch and --print-query cover", &arguments->days},
+            {"--days N", "How many days --fetch and --print-query cover", &arguments->days},
             {"--details", "Print each finding's evidence, trade-off and SQL", &arguments->details},
             {"--json", "Print JSON instead of the summary", &arguments->json},
-            {"--html", "Also write the report to this file", &arguments->html},
-            {"--policies", "Also write starter policies into this new folder", &arguments->policies},
-            {"--credit-price", "Dollars for one credit", &arguments->credit_price},
-            {"--auto-suspend", "Seconds, for warehouses whose setting the history does not show",
+            {"--html FILE", "Also write the report to this file", &arguments->html},
+            {.usage = "--policies DIR",
+             .help = "Also write starter policies into this new folder",
+             .value = &arguments->policies,
+             .unlike_serve = true},
+            {"--credit-price DOLLARS", "Dollars for one credit", &arguments->credit_price},
+            {"--auto-suspend SECONDS", "For warehouses whose setting the history does not show",
              &arguments->auto_suspend},
-            {"--time-format", "For unusual timestamps, such as '%m/%d/%Y %H:%M:%S'", &arguments->time_format},
+            {"--time-format FORMAT", "For unusual timestamps, such as '%m/%d/%Y %H:%M:%S'",
+             &arguments->time_format},
         }),
         .run = [arguments] { return run(*arguments); },
+        .notes =
+            "--state and --policies mean something else to firn serve, so they do not inherit its "
+            "settings.\n\n"
+            "Example:\n"
+            "  firn analyze --print-query     # run this in Snowflake, and download the result as CSV\n"
+            "  firn analyze history.csv --html savings.html",
     };
 }
 

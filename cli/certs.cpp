@@ -61,13 +61,16 @@ Command certs_command() {
         "certs",
         "Make a development CA and a server certificate",
         {
-            {"--out", "Folder for ca.pem, server.pem and server.key", &flags->out, true},
-            {"--host", "Name or IP address by which clients reach firn; may be repeated", &flags->hosts,
+            {"--out DIR", "Folder for ca.pem, server.pem and server.key", &flags->out, true},
+            {"--host NAME", "Name or IP address by which clients reach firn; may be repeated", &flags->hosts,
              true},
-            {"--days", "How long they are valid", &flags->days},
+            {"--days N", "How long they are valid", &flags->days},
             {"--force", "Replace files that exist", &flags->force},
         },
         [flags] { return run(*flags); },
+        "The CA's key is thrown away, so a client that trusts ca.pem trusts this one server only.\n\n"
+        "Example:\n"
+        "  firn certs --out tls --host firn.example.com --host 127.0.0.1",
     };
 }
 

@@ -12,6 +12,7 @@ Command certs_command();
 Command compare_command();
 Command doctor_command();
 Command explain_command();
+Command health_command();
 Command pause_command();
 Command policy_command();
 Command resume_command();
@@ -25,7 +26,7 @@ inline std::vector<Command> all_commands() {
     return {
         serve_command(),    rewrite_command(), analyze_command(), profile_command(), explain_command(),
         verdicts_command(), report_command(),  compare_command(), doctor_command(),  policy_command(),
-        pause_command(),    resume_command(),  certs_command(),
+        pause_command(),    resume_command(),  certs_command(),   health_command(),
     };
 }
 

@@ -124,15 +124,19 @@ Command compare_command() {
         flags->login.with_upstream_after({
             {"original", "File with the original query", &flags->before, true},
             {"rewrite", "File with its rewrite", &flags->after, true},
-            {"--role", "Role to run them as", &flags->role},
-            {"--warehouse", "Warehouse to run them on", &flags->warehouse},
-            {"--database", "Current database", &flags->database},
-            {"--schema", "Current schema", &flags->schema},
-            {"--trials", "The most trials, of five runs each", &flags->trials},
-            {"--timeout", "Seconds after which a trial is cancelled", &flags->timeout},
+            {"--role NAME", "Role to run them as", &flags->role},
+            {"--warehouse NAME", "Warehouse to run them on", &flags->warehouse},
+            {"--database NAME", "Current database", &flags->database},
+            {"--schema NAME", "Current schema", &flags->schema},
+            {"--trials N", "The most trials, of five runs each", &flags->trials},
+            {"--timeout SECONDS", "Seconds after which a trial is cancelled", &flags->timeout},
             {"--json", "Print JSON", &flags->json},
         }),
         [flags] { return run(*flags); },
+        "It runs both queries on Snowflake several times, which costs credits. No row leaves Snowflake.\n"
+        "Exits with 0 if the results are the same, 1 if they differ, and 3 if that cannot be told.\n\n"
+        "Example:\n"
+        "  firn compare old.sql new.sql --role REPORTER --warehouse FIRN_TRIALS --config /etc/firn/firn.yaml",
     };
 }
 

@@ -50,10 +50,14 @@ Command doctor_command() {
     const auto flags = std::make_shared<Flags>();
     return {
         "doctor",
-        "Check a Snowflake account: TLS, login, grants, and what firn assumes of the protocol",
+        "Check a Snowflake account: TLS, login, grants, and firn's assumptions",
         flags->login.with_upstream_after(
-            {{"--policies", "Also check the trial grants of these policies", &flags->policies}}),
+            {{"--policies DIR", "Also check the trial grants of these policies", &flags->policies}}),
         [flags] { return run(*flags); },
+        "It needs the service login. It prints a remedy for each check that fails, and then exits with 1.\n\n"
+        "Example:\n"
+        "  firn doctor --upstream https://ACCOUNT.snowflakecomputing.com --service-user FIRN \\\n"
+        "      --service-key-file service.key",
     };
 }
 

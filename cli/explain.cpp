@@ -133,10 +133,13 @@ Command explain_command() {
         {
             {"query_id", "Snowflake's query id, or the request id of a statement that got no reply",
              &flags->query_id, true},
-            {"--state", "The folder that firn serve was given", &flags->state, true},
+            {"--state DIR", "The folder that firn serve was given", &flags->state, true},
             {"--json", "Print the ledger's record as JSON", &flags->json},
         },
         [flags] { return run(*flags); },
+        "Exits with 1 if the ledger does not know the id.\n\n"
+        "Example:\n"
+        "  firn explain 01b2c3d4-0000-1234-0000-00000000abcd --state /var/lib/firn",
     };
 }
 

@@ -1,75 +1,165 @@
+// Hands every command to CLI11, completes the chosen one's flags from the settings, and runs it.
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <type_traits>
 
+#include "advisor/text/columns.hpp"
 #include "cli/commands.hpp"
+#include "cli/settings.hpp"
+#include "proxy/base/text.hpp"
 
 namespace firn::cli {
 namespace {
 
 constexpr int usage_or_input_error = 2;
+constexpr std::size_t name_column = 32;
+
+constexpr auto general_notes =
+    "To begin, try 'firn rewrite --diff FILE.sql', or 'firn analyze --print-query'.\n"
+    "'firn COMMAND --help' has each command's flags and an example. Bad flags or input exit with 2.\n"
+    "The manual is in share/doc/firn under the prefix, such as /usr/share/doc/firn/README.md.";
 
 template <typename Value>
 CLI::Option* add_flag(CLI::App& app, const Flag& flag, Value& value) {
+    const std::string names = flag.usage.substr(0, flag.usage.find(' '));
     if constexpr (std::is_same_v<Value, bool>) {
-        return app.add_flag(flag.name, value, flag.help);
+        return app.add_flag(names, value, flag.help);
     } else if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
         // A named list takes one value each time it is given, so that it cannot swallow a positional.
-        return app.add_option(flag.name, value, flag.help)->allow_extra_args(!flag.name.starts_with('-'));
+        return app.add_option(names, value, flag.help)->allow_extra_args(flag.is_positional());
     } else {
-        return app.add_option(flag.name, value, flag.help)->capture_default_str();
+        return app.add_option(names, value, flag.help)->capture_default_str();
     }
 }
 
-void add_command(CLI::App& parent, const Command& command, const Command*& chosen) {
-    CLI::App& app = *parent.add_subcommand(command.name, command.summary);
-    for (const Flag& flag : command.flags) {
-        auto add = [&](auto* value) { return add_flag(app, flag, *value); };
-        std::visit(add, flag.value)->required(flag.required);
+void describe(CLI::Option& option, const Flag& flag) {
+    option.group(flag.heading);
+    if (const std::size_t space = flag.usage.find(' '); space != std::string::npos) {
+        const bool repeats = std::holds_alternative<std::vector<std::string>*>(flag.value);
+        option.option_text(flag.usage.substr(space + 1) + (repeats ? " ..." : ""));
+    } else if (flag.is_positional()) {
+        option.option_text(" ");
     }
-    for (const Command& subcommand : command.subcommands) {
-        add_command(app, subcommand, chosen);
+    std::string help = flag.help;
+    if (flag.required && !flag.is_positional()) {
+        help += " (required)";
+    } else if (!option.get_default_str().empty()) {
+        help += " (default " + option.get_default_str() + ")";
     }
-    if (!command.run) {
-        app.require_subcommand(1);
-        return;
-    }
-    // A nested command's callback runs before its parent's.
-    app.callback([&chosen, &command] {
-        if (chosen == nullptr) {
-            chosen = &command;
+    // Broken to fit beside the names. CLI11 indents the lines itself.
+    const std::string lines = advisor::wrapped(help, std::string(name_column, ' '));
+    option.description(proxy::join(proxy::split(lines, '\n'), "\n"));
+}
+
+class CommandLine {
+public:
+    CommandLine() {
+        app_.set_version_flag("--version", "firn " FIRN_VERSION, "Print the version");
+        app_.set_help_flag("-h,--help", "Print this help");
+        app_.get_formatter()->column_width(name_column);
+        app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+        app_.get_formatter()->label("Positionals", "Arguments");
+        app_.group("Commands")->require_subcommand(0, 1)->footer(general_notes);
+        for (const Command& command : commands_) {
+            add_command(app_, command, {command.name});
         }
-    });
-}
+    }
 
-int run(int argc, char** argv) {
-    CLI::App app("firn: a proxy that rewrites costly Snowflake SQL without changing a result", "firn");
-    app.set_version_flag("--version", "firn " FIRN_VERSION);
-    const std::vector<Command> commands = all_commands();
-    const Command* chosen = nullptr;
-    for (const Command& command : commands) {
-        add_command(app, command, chosen);
+    int run(int argc, char** argv) {
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::ParseError& error) {
+            return app_.exit(error) == 0 ? 0 : usage_or_input_error;
+        }
+        if (!chosen_) {
+            std::cerr << app_.help();
+            return usage_or_input_error;
+        }
+        try {
+            complete_flags();
+            return chosen_->command->run();
+        } catch (const std::exception& error) {
+            report(error.what());
+            return usage_or_input_error;
+        }
     }
-    try {
-        app.parse(argc, argv);
-    } catch (const CLI::ParseError& error) {
-        return app.exit(error) == 0 ? 0 : usage_or_input_error;
+
+private:
+    struct Chosen {
+        const Command* command;
+        CLI::App* app;
+        CommandPath path;
+    };
+
+    void add_command(CLI::App& parent, const Command& command, const CommandPath& path) {
+        CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+        app.footer(advisor::wrapped(command.notes + settings_.help(path, command), ""));
+        for (const Command& subcommand : command.subcommands) {
+            CommandPath longer = path;
+            longer.push_back(subcommand.name);
+            add_command(app, subcommand, longer);
+        }
+        if (!command.run) {
+            return;
+        }
+        app.add_option("--config")
+            ->description("YAML file of flags; or set FIRN_CONFIG")
+            ->envname("FIRN_CONFIG")
+            ->option_text("FILE");
+        for (const Flag& flag : command.flags) {
+            const auto add = [&](auto* value) { return add_flag(app, flag, *value); };
+            describe(*std::visit(add, flag.value)->required(flag.required && flag.is_positional()), flag);
+        }
+        app.callback([this, &command, &app, path] { chosen_ = Chosen{&command, &app, path}; });
     }
-    if (chosen == nullptr) {
-        std::cerr << app.help();
-        return usage_or_input_error;
+
+    void complete_flags() {
+        if (const auto file = chosen_->app->get_option("--config")->as<std::string>(); !file.empty()) {
+            settings_.read_config(file);
+        }
+        std::vector<std::string> missing;
+        for (const Flag& flag : chosen_->command->flags) {
+            CLI::Option& option = *chosen_->app->get_option(flag.name());
+            if (flag.is_positional() || !option.empty()) {
+                continue;
+            }
+            if (const auto setting = settings_.find(chosen_->path, flag);
+                setting && !setting->values.empty()) {
+                sources_[flag.name()] = setting->source;
+                option.add_result(setting->values)->run_callback();
+            } else if (flag.required) {
+                missing.push_back(flag.name() + " is required: give it, set " +
+                                  settings_.variable(chosen_->path, flag) +
+                                  ", or put it in the --config file");
+            }
+        }
+        if (!missing.empty()) {
+            throw std::invalid_argument(proxy::join(missing, "\nfirn: "));
+        }
     }
-    return chosen->run();
-}
+
+    /// A message names a flag, which the user may never have typed.
+    void report(const std::string& message) const {
+        std::cerr << "firn: " << message << '\n';
+        for (std::string_view word : proxy::split(message, ' ')) {
+            word = word.substr(0, word.find_first_of(":,;\n"));
+            if (const auto source = sources_.find(word); source != sources_.end()) {
+                std::cerr << "firn: " << word << " was set by " << source->second << '\n';
+            }
+        }
+    }
+
+    const std::vector<Command> commands_ = all_commands();
+    Settings settings_{commands_};
+    CLI::App app_{"firn: a proxy that rewrites costly Snowflake SQL without changing a result", "firn"};
+    std::optional<Chosen> chosen_;
+    /// Where each flag that was not on the command line came from.
+    std::map<std::string, std::string, std::less<>> sources_;
+};
 
 }  // namespace
 }  // namespace firn::cli
 
 int main(int argc, char** argv) {
-    try {
-        return firn::cli::run(argc, argv);
-    } catch (const std::exception& error) {
-        std::cerr << "firn: " << error.what() << '\n';
-        return firn::cli::usage_or_input_error;
-    }
+    return firn::cli::CommandLine().run(argc, argv);
 }

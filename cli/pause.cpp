@@ -23,13 +23,19 @@ int set_paused(const std::string& state, bool paused) {
     return 0;
 }
 
-Command switch_command(std::string name, std::string summary, bool paused) {
+Command switch_command(const std::string& name, std::string summary, bool paused) {
     const auto state = std::make_shared<std::string>();
     return {
-        std::move(name),
+        name,
         std::move(summary),
-        {{"--state", "The folder that firn serve was given", state.get(), true}},
+        {{"--state DIR", "The folder that firn serve was given", state.get(), true}},
         [state, paused] { return set_paused(*state, paused); },
+        "The kill switch is kept in the ledger: it holds for every proxy that shares it, and outlasts a "
+        "restart.\n"
+        "While it is on, statements still pass through firn, as their clients wrote them.\n\n"
+        "Example:\n"
+        "  firn " +
+            name + " --state /var/lib/firn",
     };
 }
 

@@ -49,11 +49,15 @@ Command policy_command() {
         "Check a folder of policies; exit with 1 if firn serve would refuse it",
         {{"folder", "Folder of team policies", folder.get(), true}},
         [folder] { return check(*folder); },
+        "Each mistake is printed with its file and line.\n\n"
+        "Example:\n"
+        "  firn policy check /etc/firn/policies",
     };
     return {"policy",
             "Work with team policies",
             {},
             nullptr,
+            "'firn policy COMMAND --help' has each command's flags and an example.",
             {check_command, policy_explain_command(), policy_diff_command()}};
 }
 

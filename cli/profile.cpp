@@ -56,6 +56,10 @@ Command profile_command() {
             {"--json", "Print JSON instead", &arguments->json},
         }),
         .run = [arguments] { return run(*arguments); },
+        .notes =
+            "Examples:\n"
+            "  firn profile operator-stats.csv\n"
+            "  firn profile 01b2c3d4-0000-1234-0000-00000000abcd --config /etc/firn/firn.yaml",
     };
 }
 

@@ -58,13 +58,17 @@ Command report_command() {
         "report",
         "Write the savings report",
         {
-            {"--state", "The folder that firn serve was given", &flags->state, true},
-            {"--out", "File to write, or - for standard output", &flags->out, true},
-            {"--format", "html, json or csv; by default the file's ending, or else html", &flags->format},
-            {"--subtitle", "Text for under the page's title", &flags->subtitle},
-            {"--credit-price", "Dollars for one credit", &flags->credit_price},
+            {"--state DIR", "The folder that firn serve was given", &flags->state, true},
+            {"--out FILE", "File to write, or - for standard output", &flags->out, true},
+            {"--format FORMAT", "html, json or csv; by default the file's ending, or else html",
+             &flags->format},
+            {"--subtitle TEXT", "Text for under the page's title", &flags->subtitle},
+            {"--credit-price DOLLARS", "Dollars for one credit", &flags->credit_price},
         },
         [flags] { return run(*flags); },
+        "Savings are estimates from shadow trials, net of what the trials cost. The proxy may be running.\n\n"
+        "Example:\n"
+        "  firn report --state /var/lib/firn --out savings.html",
     };
 }
 

@@ -117,11 +117,12 @@ Command rewrite_command() {
             {
                 {"paths", "SQL files, folders of them, or - for standard input (the default)",
                  &arguments->paths},
-                {"--catalog", "A CSV export of INFORMATION_SCHEMA.COLUMNS", &arguments->catalog},
-                {"--database", "The database of names that give none", &arguments->database},
-                {"--schema", "The schema of names that give none", &arguments->schema},
-                {"--rules", rules_help(), &arguments->rule_lists},
-                {"--set", "Set a rule's option, such as inline_ctes.single_use=true", &arguments->settings},
+                {"--catalog CSV", "A CSV export of INFORMATION_SCHEMA.COLUMNS", &arguments->catalog},
+                {"--database NAME", "The database of names that give none", &arguments->database},
+                {"--schema NAME", "The schema of names that give none", &arguments->schema},
+                {"--rules A,B", rules_help(), &arguments->rule_lists},
+                {"--set RULE.OPTION=VALUE", "Set a rule's option, such as inline_ctes.single_use=true",
+                 &arguments->settings},
                 {"--explain", "Say what each rule did or declined, where, and why",
                  &arguments->actions.explain},
                 {"--diff", "Print a unified diff instead of the new SQL", &arguments->actions.diff},
@@ -132,6 +133,11 @@ Command rewrite_command() {
                  &arguments->jsonl},
             },
         .run = [arguments] { return run(*arguments); },
+        .notes =
+            "It needs no account. SQL that firn does not understand comes back as it was.\n\n"
+            "Examples:\n"
+            "  firn rewrite query.sql --diff --explain\n"
+            "  firn rewrite target/compiled --check",
     };
 }
 

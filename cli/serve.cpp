@@ -1,4 +1,5 @@
 // firn serve: turns flags into the proxy's settings.
+#include <iostream>
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -32,7 +33,9 @@ struct Flags {
     double catalog_max_age_hours = 24;
     double client_timeout = 30;
     double upstream_timeout = 900;
+    double drain_delay = 0;
     double drain_timeout = 60;
+    bool dry_run = false;
 
     ServiceLoginFlags login;
     int trial_concurrency = 1;
@@ -109,6 +112,7 @@ void set_limits(const Flags& flags, ServiceSettings& settings) {
     settings.server.max_connections = positive("--max-connections", flags.max_connections);
     settings.server.request_timeout = seconds("--client-timeout", flags.client_timeout);
     settings.upstream.reply_timeout = seconds("--upstream-timeout", flags.upstream_timeout);
+    settings.drain_delay = flags.drain_delay == 0 ? Duration() : seconds("--drain-delay", flags.drain_delay);
     settings.drain_timeout = seconds("--drain-timeout", flags.drain_timeout);
     settings.analyzer.budget = Duration(positive("--rewrite-budget-ms", flags.rewrite_budget_ms));
     settings.analyzer.cache_bytes = positive("--cache-mb", flags.cache_mb) * mib;
@@ -153,7 +157,13 @@ int run(const Flags& flags) {
     set_account_parameters(flags, settings.gateway.account_parameters);
     settings.log_level = parsed("--log-level", flags.log_level, parse_level);
     settings.load_catalog = load_catalog;
-    serve(settings);
+    settings.version = FIRN_VERSION;
+    if (flags.dry_run) {
+        check_files(settings);
+        std::cout << "ok\n";
+    } else {
+        serve(settings);
+    }
     return 0;
 }
 
@@ -165,52 +175,88 @@ Command serve_command() {
     return {
         "serve",
         "Run the proxy",
-        flags->login.after({
-            {"--listen", "HOST:PORT on which clients connect", &flags->listen, true},
-            {"--upstream", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &flags->upstream, true},
-            {"--upstream-ca", "PEM file to trust upstream, in place of the system's roots",
-             &settings.upstream_ca_file},
-            {"--cert", "PEM certificate chain for clients; reloaded on change", &settings.certificate_file,
-             true},
-            {"--key", "Its PEM key", &settings.key_file, true},
-            {"--policies", "Folder of team policies; reloaded on change", &settings.policy_folder, true},
-            {"--state", "Folder for the ledger", &settings.state_folder, true},
-            {"--admin", "HOST:PORT for health, metrics and the kill switch; HOST defaults to loopback",
-             &flags->admin},
-            {"--admin-token-file", "Bearer token for the admin port; needed beyond loopback",
-             &flags->admin_token_file},
-            {"--catalog", "CSV export of INFORMATION_SCHEMA.COLUMNS; reloaded on change",
-             &settings.catalog_file},
-            {"--catalog-max-age-hours", "Past this, no rule trusts the catalog's types",
-             &flags->catalog_max_age_hours},
-            {"--account-parameter", "NAME=VALUE that the account sets for every session",
-             &flags->account_parameters},
-            {"--log", "File for the statement log, in place of standard output", &settings.log_file},
-            {"--log-level", "debug, info, warning or error, for events on standard error", &flags->log_level},
-            {"--log-full-text", "Also log SQL text, with its literals", &settings.gateway.log_full_text},
-            {"--retention-days", "How long the ledger keeps a record", &flags->retention_days},
-            {"--ledger-wait-ms", "How long a request waits for a read from the ledger",
-             &flags->ledger_wait_ms},
-            {"--allow-from", "CIDR of clients to admit; needed beyond loopback", &flags->allow_from},
-            {"--proxy-protocol-from", "CIDR of load balancers that send a PROXY header", &flags->balancers},
-            {"--allow-redirect", "HOST[:PORT] to which upstream may redirect firn", &flags->allow_redirect},
-            {"--threads", "I/O threads", &flags->threads},
-            {"--max-connections", "Client connections open at once", &flags->max_connections},
-            {"--rewrite-budget-ms", "How long a statement waits for the rewriter", &flags->rewrite_budget_ms},
-            {"--cache-mb", "Size of the rewrite cache", &flags->cache_mb},
-            {"--client-timeout", "Seconds for a request's headers, and each pause in its body",
-             &flags->client_timeout},
-            {"--upstream-timeout", "Seconds to wait for a reply", &flags->upstream_timeout},
-            {"--drain-timeout", "Seconds that running requests get after SIGTERM", &flags->drain_timeout},
-            {"--trial-concurrency", "Trials that may run at once", &flags->trial_concurrency},
-            {"--trial-timeout", "Seconds after which a trial is cancelled", &flags->trial_timeout},
-            {"--recheck-hours", "How often a proven rewrite is tried again", &flags->recheck_hours},
-            {"--verdict-days", "How long a verdict lasts after its last trial", &flags->verdict_days},
-            {"--catalog-refresh-hours", "How often the service login fetches the catalog",
-             &flags->catalog_refresh_hours},
-            {"--credit-price", "Dollars for one credit, in the live report", &settings.shadow.credit_price},
-        }),
+        flags->login.after(grouped({
+            {"Options",
+             {
+                 {"--listen HOST:PORT", "Where clients connect", &flags->listen, true},
+                 {"--upstream URL", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &flags->upstream,
+                  true},
+                 {"--cert FILE", "PEM certificate chain for clients; reloaded on change",
+                  &settings.certificate_file, true},
+                 {"--key FILE", "Its PEM key", &settings.key_file, true},
+                 {"--policies DIR", "Folder of team policies; reloaded on change", &settings.policy_folder,
+                  true},
+                 {"--state DIR", "Folder for the ledger", &settings.state_folder, true},
+                 {"--dry-run", "Check the flags, certificate, policies and catalog, and stop",
+                  &flags->dry_run},
+             }},
+            {"Access",
+             {
+                 {"--allow-from CIDR", "Clients to admit; needed beyond loopback", &flags->allow_from},
+                 {"--proxy-protocol-from CIDR", "Load balancers that send a PROXY header", &flags->balancers},
+                 {"--upstream-ca FILE", "PEM file to trust upstream, in place of the system's roots",
+                  &settings.upstream_ca_file},
+                 {"--allow-redirect HOST[:PORT]", "Other hosts to which upstream may redirect firn",
+                  &flags->allow_redirect},
+                 {"--admin [HOST:]PORT",
+                  "Serve health, metrics, the report and the kill switch; on loopback if there is no HOST",
+                  &flags->admin},
+                 {"--admin-token-file FILE", "Bearer token for the admin port; needed beyond loopback",
+                  &flags->admin_token_file},
+             }},
+            {"Rewriting",
+             {
+                 {"--catalog CSV", "Export of INFORMATION_SCHEMA.COLUMNS; reloaded on change",
+                  &settings.catalog_file},
+                 {"--catalog-max-age-hours N", "Past this, no rule trusts the catalog's types",
+                  &flags->catalog_max_age_hours},
+                 {"--account-parameter NAME=VALUE", "A session parameter that the account sets for everyone",
+                  &flags->account_parameters},
+                 {"--rewrite-budget-ms N", "How long a statement waits for the rewriter",
+                  &flags->rewrite_budget_ms},
+                 {"--cache-mb N", "Size of the rewrite cache", &flags->cache_mb},
+             }},
+            {"Log and ledger",
+             {
+                 {"--log FILE", "Where the statement log goes, in place of standard output",
+                  &settings.log_file},
+                 {"--log-level LEVEL", "debug, info, warning or error, for events on standard error",
+                  &flags->log_level},
+                 {"--log-full-text", "Also log SQL text, with its literals", &settings.gateway.log_full_text},
+                 {"--retention-days N", "How long the ledger keeps a record", &flags->retention_days},
+                 {"--ledger-wait-ms N", "How long a request waits for a read from the ledger",
+                  &flags->ledger_wait_ms},
+             }},
+            {"Limits",
+             {
+                 {"--threads N", "I/O threads: one for each core, up to 8", &flags->threads},
+                 {"--max-connections N", "Client connections open at once", &flags->max_connections},
+                 {"--client-timeout SECONDS", "For a request's headers, and each pause in its body",
+                  &flags->client_timeout},
+                 {"--upstream-timeout SECONDS", "For a reply", &flags->upstream_timeout},
+                 {"--drain-delay SECONDS", "After SIGTERM, how long to go on serving while /healthz fails",
+                  &flags->drain_delay},
+                 {"--drain-timeout SECONDS", "How long running requests get after that",
+                  &flags->drain_timeout},
+             }},
+            {"Shadow trials, which need the service login",
+             {
+                 {"--trial-concurrency N", "Trials that may run at once", &flags->trial_concurrency},
+                 {"--trial-timeout SECONDS", "After this, a trial is cancelled", &flags->trial_timeout},
+                 {"--recheck-hours N", "How often a proven rewrite is tried again", &flags->recheck_hours},
+                 {"--verdict-days N", "How long a verdict lasts after its last trial", &flags->verdict_days},
+                 {"--catalog-refresh-hours N", "How often the service login fetches the catalog",
+                  &flags->catalog_refresh_hours},
+                 {"--credit-price DOLLARS", "The price of one credit, in the live report",
+                  &settings.shadow.credit_price},
+             }},
+        })),
         [flags] { return run(*flags); },
+        "SIGHUP reloads the policies, certificate and catalog. SIGTERM lets running requests finish.\n\n"
+        "Example:\n"
+        "  firn certs --out tls --host localhost\n"
+        "  firn serve --listen 127.0.0.1:8443 --upstream https://ACCOUNT.snowflakecomputing.com \\\n"
+        "      --cert tls/server.pem --key tls/server.key --policies policies --state state",
     };
 }
 

@@ -4,24 +4,28 @@ namespace firn::cli {
 
 std::vector<Flag> ServiceLoginFlags::after(std::vector<Flag> own) {
     proxy::snowflake::Credentials& credentials = values.credentials;
-    own.insert(
-        own.end(),
+    const std::vector<Flag> login = grouped({{
+        "Service login, by which firn runs its own statements",
         {
-            {"--service-user", "The Snowflake user as which firn logs in by itself", &credentials.user},
-            {"--service-account", "Its account, if not the first part of the upstream's name",
+            {"--service-user NAME", "The Snowflake user as which firn logs in by itself", &credentials.user},
+            {"--service-account NAME", "Its account, if not the first part of the upstream's name",
              &credentials.account},
-            {"--service-key-file", "Its PEM private key; or set FIRN_SERVICE_KEY", &credentials.key_file},
-            {"--service-token-file", "Or its programmatic access token; or set FIRN_SERVICE_TOKEN",
+            {"--service-key-file FILE", "Its PEM private key; or set FIRN_SERVICE_KEY",
+             &credentials.key_file},
+            {"--service-token-file FILE", "Or its programmatic access token; or set FIRN_SERVICE_TOKEN",
              &credentials.token_file},
-            {"--service-role", "Its role, if not the user's default", &values.role},
-            {"--service-warehouse", "Its warehouse, if not the user's default", &values.warehouse},
-        });
+            {"--service-role NAME", "Its role, if not the user's default", &values.role},
+            {"--service-warehouse NAME", "Its warehouse, if not the user's default", &values.warehouse},
+        },
+    }});
+    own.insert(own.end(), login.begin(), login.end());
     return own;
 }
 
 std::vector<Flag> ServiceLoginFlags::with_upstream_after(std::vector<Flag> own) {
-    own.push_back({"--upstream", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &upstream});
-    own.push_back({"--upstream-ca", "PEM file to trust, in place of the system's roots", &values.ca_file});
+    own.push_back({"--upstream URL", "Snowflake, as https://ACCOUNT.snowflakecomputing.com", &upstream});
+    own.push_back(
+        {"--upstream-ca FILE", "PEM file to trust, in place of the system's roots", &values.ca_file});
     return after(std::move(own));
 }
 

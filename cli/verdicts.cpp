@@ -112,12 +112,17 @@ Command verdicts_command() {
         {
             {"action", "list, pin, block or reset", &flags->action},
             {"key", "The start of a verdict's key, or a shape", &flags->key},
-            {"--state", "The folder that firn serve was given", &flags->state, true},
-            {"--team", "Only this team's", &flags->team},
-            {"--status", "Only those with this verdict", &flags->status},
+            {"--state DIR", "The folder that firn serve was given", &flags->state, true},
+            {"--team NAME", "Only this team's", &flags->team},
+            {"--status VERDICT", "Only those with this verdict", &flags->status},
             {"--json", "Print one JSON object a line, with the diff", &flags->json},
         },
         [flags] { return run(*flags); },
+        "pin has mode auto send a rewrite without proof, and block keeps it from being sent.\n"
+        "reset forgets its evidence, and any pin or block.\n\n"
+        "Examples:\n"
+        "  firn verdicts --state /var/lib/firn --status mismatch\n"
+        "  firn verdicts block 3fa9c1 --state /var/lib/firn",
     };
 }
 

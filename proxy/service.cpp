@@ -9,6 +9,7 @@
 #include "proxy/admin/admin.hpp"
 #include "proxy/admin/samples.hpp"
 #include "proxy/base/watched_files.hpp"
+#include "proxy/net/certificates.hpp"
 #include "proxy/policy/watcher.hpp"
 
 namespace firn::proxy {
@@ -19,6 +20,9 @@ namespace fs = std::filesystem;
 /// Drivers poll a running statement about every 45 s.
 constexpr std::chrono::minutes abandoned_after{15};
 constexpr std::chrono::seconds last_writes_within{10};
+
+constexpr Metric reload_broken{
+    "firn_reload_broken", "1 while a new certificate or catalog cannot be used and the older one applies."};
 
 /// Returns the signals that the main thread is to wait for. Threads started later inherit their blocking.
 sigset_t prepare_process() {
@@ -98,6 +102,7 @@ public:
     void drain() {
         admin_.report_draining();
         log_->event(Level::info, "draining", json::Object());
+        std::this_thread::sleep_for(settings_.drain_delay);
         server_.drain(Clock::now() + settings_.drain_timeout);
         gateway_.give_up_on_unanswered();
         log_->event(Level::info, "stopped", json::Object());
@@ -142,8 +147,10 @@ private:
         fields.string("what", what);
         try {
             load();
+            counters_.metrics.set(reload_broken, {{"what", std::string(what)}}, 0);
             log_->event(Level::info, "reloaded", fields);
         } catch (const std::exception& error) {
+            counters_.metrics.set(reload_broken, {{"what", std::string(what)}}, 1);
             log_->event(Level::error, "reload_failed", fields.string("cause", error.what()));
         }
     }
@@ -154,6 +161,10 @@ private:
         levels.rewrite_bytes = analyzer_.cache_bytes();
         levels.session_bytes = gateway_.session_bytes();
         levels.statement_bytes = gateway_.statement_bytes();
+        levels.version = settings_.version;
+        levels.max_connections = settings_.server.max_connections;
+        levels.certificate_expiry = net::expiry_of(tls_.copy());
+        levels.catalog_is_stale = analyzer_.catalog_is_stale();
         levels.paused = ledger_.is_paused();
         levels.policy_version = gateway_.policies()->version();
         return counters_.metrics.exposition(admin::samples(counters_, levels));
@@ -190,6 +201,19 @@ private:
 };
 
 }  // namespace
+
+void check_files(const ServiceSettings& settings) {
+    net::server_tls(settings.certificate_file, settings.key_file);
+    net::client_tls(settings.upstream_ca_file);
+    Metrics unused;
+    policy::Watcher(settings.policy_folder, *open_log("", settings.log_level), unused).load_at_start();
+    if (!settings.catalog_file.empty()) {
+        settings.load_catalog(settings.catalog_file);
+    }
+    if (settings.shadow.login) {
+        settings.shadow.login->credentials.login_fields();
+    }
+}
 
 void serve(const ServiceSettings& settings) {
     const sigset_t signals = prepare_process();

@@ -13,10 +13,13 @@
 namespace firn::proxy {
 
 struct ServiceSettings {
+    std::string version;
     net::ServerSettings server;
     std::string certificate_file;
     std::string key_file;
     std::size_t threads = 1;
+    /// How long to go on accepting after SIGTERM, until load balancers have seen /healthz fail.
+    Duration drain_delay{0};
     Duration drain_timeout = std::chrono::seconds(60);
 
     net::UpstreamSettings upstream;
@@ -39,6 +42,9 @@ struct ServiceSettings {
     std::string log_file;
     Level log_level = Level::info;
 };
+
+/// Reads every file that `serve` would, and throws as it would. It opens no port, log or ledger.
+void check_files(const ServiceSettings& settings);
 
 /// Serves until SIGTERM or SIGINT, then drains. Call it before any other thread is started.
 /// Throws if it cannot start.

@@ -177,10 +177,13 @@ Command policy_diff_command() {
         {
             {"old", "Folder of the policies in force", &flags->old_folder, true},
             {"new", "Folder of the proposed policies", &flags->new_folder, true},
-            {"--workload", "firn's statement log, or an export of QUERY_HISTORY", &flags->workload, true},
+            {"--workload FILE", "firn's statement log, or an export of QUERY_HISTORY", &flags->workload,
+             true},
             {"--exit-code", "Exit with 1 if anything would change", &flags->exit_code},
         },
         [flags] { return diff(*flags); },
+        "Example:\n"
+        "  firn policy diff /etc/firn/policies proposed --workload statements.log",
     };
 }
 

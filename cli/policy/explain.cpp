@@ -90,13 +90,16 @@ Command policy_explain_command() {
         "Tell which policy a user, role and tool get, and why",
         {
             {"folder", "Folder of team policies", &flags->folder, true},
-            {"--user", "The login name", &flags->caller.user},
-            {"--role", "The primary role", &flags->caller.role},
-            {"--application,--tool", "The name that the tool gives at login", &flags->caller.application},
-            {"--warehouse", "The session's own warehouse", &flags->caller.warehouse},
-            {"--query-tag", "The session's QUERY_TAG", &flags->query_tag},
+            {"--user NAME", "The login name", &flags->caller.user},
+            {"--role NAME", "The primary role", &flags->caller.role},
+            {"--application,--tool NAME", "The name that the tool gives at login",
+             &flags->caller.application},
+            {"--warehouse NAME", "The session's own warehouse", &flags->caller.warehouse},
+            {"--query-tag TEXT", "The session's QUERY_TAG", &flags->query_tag},
         },
         [flags] { return explain(*flags); },
+        "Example:\n"
+        "  firn policy explain /etc/firn/policies --user ANN --role REPORTER --application Looker",
     };
 }
 

@@ -7,6 +7,11 @@ std::vector<Sample> samples(const Counters& counters, const Levels& levels) {
     const auto add = [&](const Metric& metric, std::uint64_t value, Labels labels = {}) {
         all.push_back({metric, static_cast<double>(value), std::move(labels)});
     };
+    add({"firn_build_info", "The version that is running."}, 1, {{"version", levels.version}});
+    add({"firn_certificate_expiry_timestamp_seconds", "When the certificate shown to clients expires."},
+        levels.certificate_expiry);
+    add({"firn_catalog_stale", "1 while the catalog is too old for rules to trust its types."},
+        levels.catalog_is_stale ? 1 : 0);
     add({"firn_paused", "1 while the kill switch is on."}, levels.paused ? 1 : 0);
     add({"firn_policy_info", "The policies in force."}, 1, {{"version", levels.policy_version}});
     add({"firn_quarantined_total", "Rewrites put in quarantine."}, counters.quarantined);
@@ -14,6 +19,7 @@ std::vector<Sample> samples(const Counters& counters, const Levels& levels) {
     add({"firn_bad_requests_total", "Requests that were malformed, cut short or too slow."},
         counters.bad_requests);
     add({"firn_connections", "Open client connections."}, counters.connections_open);
+    add({"firn_connections_limit", "The most client connections that may be open."}, levels.max_connections);
     add({"firn_connections_refused_total", "Clients turned away."}, counters.connections_refused);
     add({"firn_upstream_connections_total", "Connections opened upstream."}, counters.upstream_connections);
     add({"firn_upstream_errors_total", "Requests that got no reply from upstream."},

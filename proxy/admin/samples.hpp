@@ -10,6 +10,10 @@ struct Levels {
     std::size_t rewrite_bytes = 0;
     std::size_t session_bytes = 0;
     std::size_t statement_bytes = 0;
+    std::string version;
+    std::size_t max_connections = 0;
+    std::uint64_t certificate_expiry = 0;  ///< Unix seconds.
+    bool catalog_is_stale = false;
     bool paused = false;
     std::string policy_version;
 };

@@ -1,6 +1,7 @@
 #include "proxy/net/certificates.hpp"
 
 #include <openssl/pem.h>
+#include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 #include <memory>
@@ -9,7 +10,6 @@
 #include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/net/address.hpp"
-#include "proxy/net/tls.hpp"
 
 namespace firn::proxy::net {
 namespace {
@@ -110,6 +110,12 @@ IssuedCertificates issue_certificates(const std::vector<std::string>& hosts, int
                      {NID_ext_key_usage, "serverAuth"},
                      {NID_subject_alt_name, join(names, ",")}});
     return {ca.pem(), server.pem(), server.key_pem()};
+}
+
+std::time_t expiry_of(const TlsContext& server) {
+    std::tm time{};
+    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(server.get())), &time);
+    return timegm(&time);
 }
 
 }  // namespace firn::proxy::net

@@ -1,8 +1,11 @@
-// A private CA and a server certificate signed by it, for development and trials.
+// Issues a private CA and a server certificate signed by it, for development and trials, and reads expiry.
 #pragma once
 
+#include <ctime>
 #include <string>
 #include <vector>
+
+#include "proxy/net/tls.hpp"
 
 namespace firn::proxy::net {
 
@@ -15,5 +18,8 @@ struct IssuedCertificates {
 
 /// `hosts` are DNS names or IP addresses. Throws std::invalid_argument for anything else.
 IssuedCertificates issue_certificates(const std::vector<std::string>& hosts, int days);
+
+/// When the certificate that `server` presents expires.
+std::time_t expiry_of(const TlsContext& server);
 
 }  // namespace firn::proxy::net

@@ -1,0 +1,211 @@
+"""Help, and the three places from which a flag can come."""
+
+import json
+import re
+
+import pytest
+
+from tests.harness import run_firn
+from tests.harness.usage import commands, flags_of, variable_of
+
+SQL = "select a from (select a, b from t)"
+PRUNED = "select a from (select a from t)"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(text, name="firn.yaml"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return name
+
+    return write
+
+
+@pytest.fixture
+def serve_config(certificates, tmp_path):
+    (tmp_path / "policies").mkdir()
+    return (
+        "listen: 127.0.0.1:8443\nupstream: https://localhost:1\npolicies: policies\nstate: state\n"
+        f"cert: {certificates.cert}\nkey: {certificates.key}\n"
+    )
+
+
+def days(*arguments):
+    """The value of one flag, as its command saw it."""
+    query = run_firn("analyze", "--print-query", *arguments).stdout
+    return int(re.search(r"dateadd\('?day'?, -(\d+)", query, re.I)[1])
+
+
+def refusal(*arguments):
+    done = run_firn(*arguments, check=False)
+    assert (done.returncode, done.stdout) == (2, "")
+    return done.stderr
+
+
+def test_version():
+    assert re.fullmatch(r"firn \d+\.\d+\.\d+\n", run_firn("--version").stdout)
+
+
+def test_every_command_has_help_with_an_example_that_it_accepts():
+    assert {("serve",), ("policy", "diff")} <= set(commands())
+    for command in commands():
+        text = run_firn(*command, "--help").stdout
+        examples = re.findall(rf"^  firn {' '.join(command)} .*", text.replace("\\\n", ""), re.M)
+        assert examples, command
+        assert set(re.findall(r"--[\w-]+", " ".join(examples))) <= {*flags_of(command), "--config"}
+        assert max(map(len, text.splitlines())) <= 110, command
+
+
+def test_the_command_line_beats_the_environment_which_beats_the_file(config, monkeypatch):
+    file = config("analyze: {days: 11}")
+    assert days() == 30
+    assert days("--config", file) == 11
+    monkeypatch.setenv("FIRN_ANALYZE_DAYS", "12")
+    assert days("--config", file) == 12
+    assert days("--config", file, "--days", 13) == 13
+    monkeypatch.setenv("FIRN_ANALYZE_DAYS", "")
+    assert days("--config", file) == 11
+
+
+def test_the_file_is_named_by_a_flag_or_else_a_variable(config, monkeypatch):
+    monkeypatch.setenv("FIRN_CONFIG", config("analyze: {days: 11}"))
+    assert days() == 11
+    assert days("--config", config("analyze: {days: 12}", "other.yaml")) == 12
+    assert days("--config", "") == 30
+    assert "cannot read absent.yaml" in refusal("rewrite", "--config", "absent.yaml")
+
+
+def test_every_flag_of_every_command_is_a_key(config):
+    document = {}
+    for command in commands():
+        for flag, takes_value in flags_of(command).items():
+            section = document
+            for word in command:
+                section = section.setdefault(word, {})
+            section[flag[2:]] = "1" if takes_value else False
+    # The whole file is checked, whichever command runs.
+    assert days("--days", 5, "--config", config(json.dumps(document))) == 5
+
+
+def test_every_number_and_switch_is_read_from_its_variable(monkeypatch):
+    arguments = {"explain": ["id"], "profile": ["id"], "compare": ["a", "b"], "policy diff": ["a", "b"]}
+    tried = 0
+    for command in commands():
+        text = run_firn(*command, "--help").stdout
+        for flag, takes_value in flags_of(command).items():
+            if not takes_value or re.search(rf"{flag} (N|SECONDS|DOLLARS)\s", text):
+                with monkeypatch.context() as patch:
+                    patch.setenv(variable := variable_of(command, flag), "plenty")
+                    said = refusal(*command, *arguments.get(" ".join(command), []))
+                assert f"{flag} was set by {variable}" in said
+                tried += 1
+    assert tried > 30
+
+
+def test_commands_share_the_settings_of_serve(config, monkeypatch):
+    file = config("state: everyones\nreport: {state: reports, out: '-'}")
+    assert "everyones" in refusal("explain", "id", "--config", file)
+    assert "reports" in refusal("report", "--config", file)
+    monkeypatch.setenv("FIRN_STATE", "environments")
+    assert "environments" in refusal("report", "--config", file)
+
+
+def test_analyze_does_not_take_the_proxys_folders_for_its_own(config, monkeypatch):
+    monkeypatch.setenv("FIRN_STATE", "state")
+    assert "give one of" in refusal("analyze", "--config", config("state: state"))
+
+
+def test_a_switch_can_be_turned_off_again(config, monkeypatch):
+    rewrite = ["rewrite", "--config", config("rewrite: {diff: yes}")]
+    assert run_firn(*rewrite, stdin=SQL).stdout.startswith("---")
+    assert run_firn(*rewrite, "--diff=false", stdin=SQL).stdout.strip() == PRUNED
+    monkeypatch.setenv("FIRN_REWRITE_DIFF", "false")
+    assert run_firn(*rewrite, stdin=SQL).stdout.strip() == PRUNED
+
+
+def test_a_list_is_replaced_and_not_merged(config, monkeypatch):
+    rewrite = ["rewrite", "--config", config("rewrite: {rules: [inline_ctes, prune_projections]}")]
+    assert run_firn(*rewrite, stdin=SQL).stdout.strip() == PRUNED
+    assert run_firn(*rewrite, "--rules", "inline_ctes", stdin=SQL).stdout.strip() == SQL
+    monkeypatch.setenv("FIRN_REWRITE_RULES", "inline_ctes\nqualify_dedup\n")
+    assert run_firn(*rewrite, stdin=SQL).stdout.strip() == SQL
+
+
+def test_a_value_arrives_whole(config, tmp_path):
+    run_firn("certs", "--config", config("certs: {out: '[a, b] #c', host: localhost}"))
+    assert (tmp_path / "[a, b] #c/ca.pem").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it(config, encoding):
+    text = "# Café\r\n\r\nanalyze:\r\n    days: 11  \r\n".encode(encoding)
+    assert days("--config", config(text)) == 11
+
+
+@pytest.mark.parametrize("text", ["", "# threads: 4\n", "---\n", "analyze:\n"])
+def test_a_file_may_set_nothing(config, text):
+    assert days("--config", config(text)) == 30
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("threads: 2\nlsiten: x", "firn.yaml:2: unknown key 'lsiten'; did you mean 'listen'?"),
+        ("allow_from: x", "firn.yaml:1: unknown key 'allow_from'; did you mean 'allow-from'?"),
+        ("report:\n  ot: x", "firn.yaml:2: unknown key 'ot'; did you mean 'out'?"),
+        ("out: x", "firn.yaml:1: unknown key 'out'"),
+        ("threads: 2\nthreads: 3", "firn.yaml:2: 'threads' is given twice"),
+        ("log:", "firn.yaml:1: 'log' must be one value"),
+        ("log: [a, b]", "firn.yaml:1: 'log' must be one value"),
+        ("log-full-text: maybe", "firn.yaml:1: 'log-full-text' must be true or false"),
+        ("report: x", "firn.yaml:1: 'report' must be a mapping"),
+        ("threads = 2", "firn.yaml:1: expected YAML"),
+        ("threads: 2\nlisten: [::1]:443", "firn.yaml:2: not valid YAML"),
+        ("threads: 2\n---\nthreads: 3", "firn.yaml:3: a second YAML document"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named_with_its_line(config, text, said):
+    assert said in refusal("rewrite", "--config", config(text))
+
+
+def test_a_bad_value_is_traced_to_where_it_was_set(config, serve_config, monkeypatch):
+    for value in ("0", "many"):
+        said = refusal("serve", "--dry-run", "--config", config(f"threads: {value}\n{serve_config}"))
+        assert "--threads was set by firn.yaml:1" in said
+    monkeypatch.setenv("FIRN_LISTEN", "nowhere")
+    assert "--listen was set by FIRN_LISTEN" in refusal("serve", "--config", config(serve_config))
+
+
+def test_each_missing_flag_is_named_with_its_variable():
+    said = refusal("report")
+    assert "--state is required: give it, set FIRN_STATE" in said
+    assert "--out is required: give it, set FIRN_REPORT_OUT" in said
+
+
+def test_no_variable_is_one_that_kubernetes_sets_for_a_service():
+    """A Service named firn, or firn-anything, gives every pod such as FIRN_PORT=tcp://10.0.0.1:443."""
+    variables = {variable_of(command, flag) for command in commands() for flag in flags_of(command)}
+    assert [name for name in variables if re.search(r"_PORT($|_)|_SERVICE_HOST$", name)] == []
+
+
+def test_variables_that_are_not_the_commands_own_are_ignored(monkeypatch):
+    monkeypatch.setenv("FIRN_PORT", "tcp://127.0.0.1:443")
+    monkeypatch.setenv("FIRN_THREADS", "many")
+    assert run_firn("rewrite", stdin=SQL).stdout.strip() == PRUNED
+
+
+def test_a_dry_run_checks_the_files_and_touches_nothing(config, serve_config, certificates, tmp_path):
+    dry_run = ["serve", "--dry-run", "--config", config(serve_config + "log: firn.log")]
+    assert run_firn(*dry_run).stdout == "ok\n"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["firn.yaml", "policies"]
+
+    assert "ca.pem" in refusal(*dry_run, "--key", certificates.ca)
+    assert "absent.csv" in refusal(*dry_run, "--catalog", "absent.csv")
+    assert "absent.key" in refusal(*dry_run, "--service-user", "FIRN", "--service-key-file", "absent.key")
+    config("team: bi\nmode: fast", "policies/bi.yaml")
+    assert "bi.yaml:2" in refusal(*dry_run)
