@@ -1,0 +1,3 @@
+# Everyone whom no other file matches: log what would change, and change nothing.
+team: default
+mode: observe
