@@ -5,10 +5,14 @@ PYTHON := $(VENV)/bin/python
 ISOLATED := tools/loopback-only
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
 
-.PHONY: test-sanitized fuzz build demo test format lint packages test-packages dev-packages venv clean
+.PHONY: test-sanitized fuzz build package demo test format lint packages test-packages dev-packages venv clean
 
 build: build/build.ninja
-	cmake --build build -j $(JOBS) --target firn
+	cmake --build build -j $(JOBS) --target firn firn_shared
+
+# build/firn_VERSION_ARCH.deb
+package: build
+	cpack --config build/CPackConfig.cmake -B build
 
 demo: build venv
 	@$(ISOLATED) $(PYTHON) -m demo
@@ -62,6 +66,7 @@ $(VENV)/installed: tools/requirements.txt | packages
 	touch $@
 
 include tests/clients/clients.mk
+include tests/deploy/deploy.mk
 
 clean:
 	rm -rf build build-* .venv*

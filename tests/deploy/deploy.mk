@@ -1,0 +1,16 @@
+# Checks each file in deploy/ with its own tool. Included by the top Makefile.
+# Debian 12 lacks most of them, so this target, unlike `make test`, needs micromamba on PATH.
+VALIDATORS := build-validators
+
+.PHONY: check-deploy
+
+check-deploy: package venv $(VALIDATORS)/installed
+	@tools/install-packages tests/deploy/packages.txt
+	PATH="$(CURDIR)/$(VALIDATORS)/bin:$$PATH" $(ISOLATED) $(PYTHON) -m pytest tests/deploy -m validators
+
+# promtool comes out of Debian's package, since installing that would also start a Prometheus server.
+$(VALIDATORS)/installed: tests/deploy/environment.yaml
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(VALIDATORS) --file $<
+	cd $(VALIDATORS) && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb prometheus
+	cp $(VALIDATORS)/prometheus/usr/bin/promtool $(VALIDATORS)/bin
+	touch $@
