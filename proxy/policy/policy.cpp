@@ -18,16 +18,53 @@ bool allows(const Patterns& patterns, const std::string& name) {
     return patterns.empty() || matches_any(patterns, name);
 }
 
-bool reads_one_of(const Patterns& patterns, const std::vector<std::string>& tables) {
+/// Database, schema and table, without their quotes. Those that a name leaves out are empty.
+std::array<std::string, 3> parts_of(std::string_view name) {
+    std::array<std::string, 3> parts;
+    bool quoted = false;
+    for (const char c : name) {
+        if (c == '"') {
+            quoted = !quoted;
+        } else if (c == '.' && !quoted) {
+            parts = {parts[1], parts[2], ""};
+        } else {
+            parts[2] += c;
+        }
+    }
+    return parts;
+}
+
+/// What to make of a table whose database or schema neither the text nor the session gives.
+enum class InDoubt { matches, differs };
+
+bool names_table(const std::string& pattern, const std::string& table, InDoubt in_doubt) {
+    const auto fits = [&](const std::string& wanted, const std::string& part) {
+        return wanted.empty() || matches(wanted, part) || (part.empty() && in_doubt == InDoubt::matches);
+    };
+    const std::array<std::string, 3> wanted = parts_of(pattern);
+    const std::array<std::string, 3> parts = parts_of(table);
+    // FINANCE.* may mean a database as well as a schema.
+    const bool may_be_database = wanted[0].empty() && wanted[2] == "*";
+    return std::ranges::equal(wanted, parts, fits) || (may_be_database && fits(wanted[1], parts[0]));
+}
+
+bool reads_one_of(const Patterns& patterns, const std::vector<std::string>& tables, InDoubt in_doubt) {
     for (const std::string& pattern : patterns) {
-        const std::string in_any_schema = "*." + pattern;
         for (const std::string& table : tables) {
-            if (matches(pattern, table) || matches(in_any_schema, table)) {
+            if (names_table(pattern, table, in_doubt)) {
                 return true;
             }
         }
     }
     return false;
+}
+
+bool selects(const Selector& selector, const Subject& subject, InDoubt in_doubt) {
+    const bool from_source = selector.sources.empty() ||
+                             (!subject.source.empty() && matches_any(selector.sources, subject.source));
+    return from_source && allows(selector.shapes, subject.shape) && allows(selector.kinds, subject.kind) &&
+           allows(selector.tools, subject.tool) &&
+           (selector.tables.empty() || reads_one_of(selector.tables, subject.tables, in_doubt));
 }
 
 /// Whether the list leaves some names out, which * and ?* do not.
@@ -109,13 +146,6 @@ bool Match::overlaps(const Match& other) const {
            intersect(query_tags, other.query_tags);
 }
 
-bool Selector::selects(const Subject& subject) const {
-    const bool from_source =
-        sources.empty() || (!subject.source.empty() && matches_any(sources, subject.source));
-    return from_source && allows(shapes, subject.shape) && allows(kinds, subject.kind) &&
-           allows(tools, subject.tool) && (tables.empty() || reads_one_of(tables, subject.tables));
-}
-
 std::optional<snowflake::Size> Warehouses::size_of(const std::string& warehouse) const {
     for (const auto& [size, names] : sizes) {
         if (contains(names, warehouse)) {
@@ -131,8 +161,8 @@ std::string Warehouses::name_of(snowflake::Size size) const {
 }
 
 const SizeRule* Warehouses::rule_for(const Subject& subject) const {
-    const auto found =
-        std::ranges::find_if(hints, [&](const SizeRule& rule) { return rule.when.selects(subject); });
+    const auto found = std::ranges::find_if(
+        hints, [&](const SizeRule& rule) { return selects(rule.when, subject, InDoubt::differs); });
     return found == hints.end() ? nullptr : &*found;
 }
 
@@ -146,8 +176,8 @@ bool Policy::rolled_out_to(const std::string& user) const {
 }
 
 const Selector* Policy::exception_for(const Subject& subject) const {
-    const auto found =
-        std::ranges::find_if(exceptions, [&](const Selector& one) { return one.selects(subject); });
+    const auto found = std::ranges::find_if(
+        exceptions, [&](const Selector& one) { return selects(one, subject, InDoubt::matches); });
     return found == exceptions.end() ? nullptr : &*found;
 }
 

@@ -83,8 +83,6 @@ struct Selector {
     Patterns tools;
     Patterns sources;
     std::string place;  ///< Where it was written, as file:line.
-
-    bool selects(const Subject& subject) const;
 };
 
 struct Rule {

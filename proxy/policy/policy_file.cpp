@@ -33,13 +33,21 @@ bool needs_trials(const Rule& rule) {
     return rule.mode == Mode::shadow || rule.mode == Mode::automatic;
 }
 
+/// YAML allows lines to end in CR alone, and yaml-cpp does not.
+std::string with_line_feeds(std::string text) {
+    if (text.find('\n') == std::string::npos) {
+        std::ranges::replace(text, '\r', '\n');
+    }
+    return text;
+}
+
 class PolicyReader : YamlReader {
 public:
     PolicyReader(const PolicyFile& file, Loaded& report) : YamlReader(file.name, report), source_(file) {}
 
     ReadPolicy read() {
         try {
-            const std::vector<YAML::Node> documents = YAML::LoadAll(source_.text);
+            const std::vector<YAML::Node> documents = YAML::LoadAll(with_line_feeds(source_.text));
             if (documents.size() > 1) {
                 error(documents[1].Mark(), "a file holds one policy: move this one to a file of its own");
             } else if (documents.empty() || !documents[0].IsMap()) {
@@ -97,6 +105,9 @@ private:
         }
         if (const Entry* rollout = find(keys, "rollout")) {
             policy.rollout = share(*rollout);
+            if (rollout->value.Scalar() == "1") {
+                warn(rollout->mark, "'rollout: 1' means every user; write 1% or 100%");
+            }
         }
         policy.rules = read_rules(find(keys, "rules"), policy.mode);
         if (const Entry* exceptions = find(keys, "except")) {
@@ -125,6 +136,12 @@ private:
         for (const Entry& shape : listed(keys, "shapes")) {
             if (!is_shape(shape.value.Scalar())) {
                 error(shape.mark, "a shape is 16 hexadecimal digits, as in the log's 'shape' field");
+            }
+        }
+        for (const Entry& table : listed(keys, "tables")) {
+            const std::string& name = table.value.Scalar();
+            if (name.ends_with('.') || (std::ranges::count(name, '.') > 2 && !contains(name, '"'))) {
+                error(table.mark, "a table is NAME, SCHEMA.NAME or DB.SCHEMA.NAME, with * for any");
             }
         }
         for (const Entry& kind : listed(keys, "kinds")) {

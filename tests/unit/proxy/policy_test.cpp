@@ -105,6 +105,8 @@ TEST(Policy, EachErrorNamesFileLineAndCause) {
         {{"team: a\nmatch:\n  roles: A, B"}, "a.yaml:3: a pattern is one name"},
         {{"team: a\nmatch: {applications: [x]}\nwarehouse: {mode: route}"},
          "a.yaml:3: 'warehouse' needs a match"},
+        {{"team: a\nexcept: {tables: a.b.c.d}"}, "a.yaml:2: a table is NAME"},
+        {{"team: a\r\rbad: 1\r"}, "a.yaml:3: unknown key 'bad'"},
         {{"mode: off"}, "a.yaml:1: 'team' is missing"},
         {{"# nothing"}, "a.yaml:1: expected a policy"},
         {{"team: a\nmatch: {roles: [A}"}, "a.yaml:2: not valid YAML"},
@@ -125,6 +127,44 @@ TEST(Policy, AFileSavedOnWindowsReadsTheSame) {
     EXPECT_EQ(loaded.policies.policies().at(0).mode, Mode::enforce);
     EXPECT_TRUE(loaded.policies.policies().at(0).writes);
     EXPECT_TRUE(errors({"\xEF\xBB\xBFteam: a\r\n\r\nbad: 1\r\n"}).starts_with("a.yaml:3: unknown key"));
+}
+
+TEST(Policy, ARolloutOfOneMayHaveMeantOnePercent) {
+    EXPECT_EQ(load({"team: a\nrollout: 1"}).warnings.size(), 1U);
+    EXPECT_TRUE(load({"team: a\nrollout: 1%"}).warnings.empty());
+}
+
+TEST(Policy, TablesMatchPartByPartAndInDoubtOnlyExceptionsDo) {
+    struct Case {
+        std::string pattern;
+        std::string table;
+        bool excepted;
+        bool hinted;
+    };
+    const std::vector<Case> cases = {
+        {"orders", "DB.S.ORDERS", true, true},
+        {"s.ord*", "DB.S.ORDERS", true, true},
+        {"db.s.*", "DB.S.ORDERS", true, true},
+        {"db.*", "DB.S.ORDERS", true, true},
+        {"s.*", "DB.S.ORDERS", true, true},
+        {"other.*", "DB.S.ORDERS", false, false},
+        {"stg_*", "STG_DB.STG_SHOP.ORDERS", false, false},
+        {"db.orders", "DB.S.ORDERS", false, false},
+        {"my orders", R"(DB.S."My orders")", true, true},
+        {R"(s."v1.2")", R"(DB.S."v1.2")", true, true},
+        {"db.s.orders", "ORDERS", true, false},
+        {"db.s.*", "DB..ORDERS", true, false},
+        {"db.s.*", "OTHER.ORDERS", false, false},
+    };
+    for (const auto& [pattern, table, excepted, hinted] : cases) {
+        const std::string tables = "tables: '" + pattern + "'";
+        const Loaded loaded =
+            load({"team: a\nexcept: {" + tables + "}\nwarehouse: {hints: {size: large, " + tables + "}}"});
+        const Policy& policy = loaded.policies.policies().at(0);
+        const Subject subject{"", "query", {table}};
+        EXPECT_EQ(policy.exception_for(subject) != nullptr, excepted) << pattern << " on " << table;
+        EXPECT_EQ(policy.warehouse.rule_for(subject) != nullptr, hinted) << pattern << " on " << table;
+    }
 }
 
 TEST(Policy, ModesThatNeedTrialsWarnWithoutTheirSettings) {
