@@ -4,9 +4,11 @@
 #include <set>
 
 #include "advisor/text/format.hpp"
+#include "cli/files.hpp"
 #include "cli/policy/subcommands.hpp"
-#include "cli/policy/workload.hpp"
+#include "cli/policy/treatment.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/gateway/permissions.hpp"
 
 namespace firn::cli {
 namespace {
@@ -21,6 +23,7 @@ struct Flags {
     std::string old_folder;
     std::string new_folder;
     std::string workload;
+    std::string catalog;
     bool exit_code = false;
 };
 
@@ -31,75 +34,6 @@ struct Change {
     std::set<std::string> who;
     std::string example;
 };
-
-/// Why the policy changes nothing about this statement, whatever its modes.
-std::string held_back(const Choice& choice, const RecordedStatement& statement) {
-    if (!choice.certain) {
-        return "policy uncertain";
-    }
-    if (statement.opts_out) {
-        return "opted out";
-    }
-    if (choice.policy.exception_for(statement.subject) != nullptr) {
-        return "excepted";
-    }
-    return choice.policy.rolled_out_to(statement.caller.user) ? "" : "outside the rollout";
-}
-
-/// Such as "enforce qualify_dedup". Empty if no rule that applies would be more than observed.
-std::string rewriting(const Policy& policy, const RecordedStatement& statement) {
-    const std::string& kind = statement.subject.kind;
-    const bool stored = kind == "stored_query" || kind == "multiple" || kind == "other";
-    if (stored || (!kind.empty() && kind != "query" && !policy.writes)) {
-        return {};
-    }
-    std::vector<std::string> parts;
-    for (const Mode mode : {Mode::enforce, Mode::automatic, Mode::shadow}) {
-        std::vector<std::string> names;
-        for (const Rule& rule : policy.rules) {
-            if (rule.mode == mode && (!statement.rules || proxy::contains(*statement.rules, rule.name))) {
-                names.push_back(rule.switches.empty() ? rule.name : join(rule.switches, ", "));
-            }
-        }
-        if (!names.empty()) {
-            parts.push_back(std::string(to_string(mode)) + " " + join(names, ", "));
-        }
-    }
-    return join(parts, "; ") + (parts.empty() || statement.rules ? "" : " where they apply");
-}
-
-std::string sizing(const Policy& policy, const RecordedStatement& statement, bool may_route) {
-    const Warehouses& warehouses = policy.warehouse;
-    if (warehouses.mode == WarehouseMode::off || statement.subject.tables.empty()) {
-        return {};
-    }
-    const SizeRule* rule = warehouses.rule_for(statement.subject);
-    const auto size = rule != nullptr ? rule->size : warehouses.default_size;
-    const auto own = warehouses.size_of(statement.caller.warehouse);
-    const bool routes = may_route && policy.routes() && own;
-    const std::string how = warehouses.per_statement ? " per statement" : " at login or in the SQL API";
-    if (!size) {
-        return routes && warehouses.learn && warehouses.per_statement ? "route by learned hints" : "";
-    }
-    return routes && size != own ? "route to " + warehouses.name_of(*size) + how
-                                 : "hint " + std::string(to_string(*size));
-}
-
-std::string treatment(const PolicySet& policies, const RecordedStatement& statement) {
-    const Choice choice = policies.choose(statement.caller);
-    const Policy& policy = choice.policy;
-    const std::string team = (policy.team.empty() ? "no team" : policy.team) + ": ";
-    if (policy.mode == Mode::off) {
-        return team + "off";
-    }
-    const std::string held = held_back(choice, statement);
-    std::string text = rewriting(policy, statement);
-    if (text.empty() || !held.empty()) {
-        text = text.empty() ? "as written" : "as written (" + held + ")";
-    }
-    const std::string size = sizing(policy, statement, held.empty());
-    return team + text + (size.empty() ? "" : "; " + size);
-}
 
 /// Clients choose some of these texts, so each stays code inside its cell.
 std::string cell(std::string text) {
@@ -140,14 +74,19 @@ int diff(const Flags& flags) {
     Changes changes;
     double total = 0;
     double changed = 0;
-    const std::size_t unread = read_workload(flags.workload, [&](const RecordedStatement& statement) {
+    const std::shared_ptr<const Catalog> catalog =
+        flags.catalog.empty() ? nullptr : load_catalog(flags.catalog);
+    const std::size_t unread = read_workload(flags.workload, catalog, [&](RecordedStatement& statement) {
         ++total;
-        const std::pair treatments(treatment(before, statement), treatment(after, statement));
-        if (treatments.first == treatments.second) {
+        // The log does not say which rules were tried, but it was written under the old policies.
+        statement.tried = proxy::gateway::recipe_of(before.choose(statement.caller).policy, Mode::observe);
+        const Treatment was = treatment(before, statement);
+        const Treatment will_be = treatment(after, statement);
+        if (was.what == will_be.what) {
             return;
         }
         ++changed;
-        Change& change = changes[treatments];
+        Change& change = changes[{was.in_words(), will_be.in_words()}];
         ++change.statements;
         change.shapes.insert(statement.subject.shape);
         const Subject& subject = statement.subject;
@@ -179,6 +118,8 @@ Command policy_diff_command() {
             {"new", "Folder of the proposed policies", &flags->new_folder, true},
             {"--workload FILE", "firn's statement log, or an export of QUERY_HISTORY", &flags->workload,
              true},
+            {"--catalog CSV", "The one that firn serve is given, for a workload that is an export",
+             &flags->catalog},
             {"--exit-code", "Exit with 1 if anything would change", &flags->exit_code},
         },
         [flags] { return diff(*flags); },

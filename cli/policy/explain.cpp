@@ -6,6 +6,7 @@
 #include "advisor/text/format.hpp"
 #include "cli/policy/subcommands.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/gateway/permissions.hpp"
 
 namespace firn::cli {
 namespace {
@@ -55,12 +56,24 @@ void print_effect(const Policy& policy, const Caller& caller) {
     for (const auto& [size, names] : warehouses.sizes) {
         print_row("  " + std::string(to_string(size)), proxy::join(names, ", "));
     }
+    for (const SizeRule& hint : warehouses.hints) {
+        print_row("  hint", std::string(to_string(hint.size)) + ", see " + hint.when.place);
+    }
+    if (warehouses.default_size) {
+        print_row("  default", to_string(*warehouses.default_size));
+    }
+    if (const std::string given = proxy::gateway::warehouse_at_login(policy, caller); !given.empty()) {
+        print_row("  at login", given + " in place of " + caller.warehouse);
+    }
 }
 
 int explain(const Flags& flags) {
     const PolicySet policies = load_policies(flags.folder);
     Caller caller = flags.caller;
     caller.query_tag = flags.query_tag;
+    if (!policies.choose(caller).policy.warehouse.size_of(caller.warehouse)) {
+        caller.warehouse = proxy::to_upper(caller.warehouse);  // As Snowflake reads a name without quotes.
+    }
     const Choice choice = policies.choose(caller);
 
     std::cout << "team "

@@ -3,14 +3,17 @@
 #include "advisor/attribution.hpp"
 #include "advisor/input/history.hpp"
 #include "advisor/input/lines.hpp"
+#include "proxy/base/json.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/ledger/records.hpp"
+#include "proxy/gateway/permissions.hpp"
+#include "proxy/routing/effects.hpp"
 
 namespace firn::cli {
 namespace {
 
+namespace gateway = proxy::gateway;
 using proxy::ledger::Decision;
-using Visitor = std::function<void(const RecordedStatement&)>;
+using Visitor = std::function<void(RecordedStatement&)>;
 
 RecordedStatement from_log(const Decision& decision) {
     const auto& context = decision.context;
@@ -22,34 +25,38 @@ RecordedStatement from_log(const Decision& decision) {
     }
     statement.subject = {decision.shape, decision.kind, decision.tables, decision.source.tool,
                          decision.source.id};
-    if (!decision.shape.empty()) {
-        std::vector<std::string> rules = decision.rules;
-        rules.insert(rules.end(), decision.observed_rules.begin(), decision.observed_rules.end());
-        statement.rules = std::move(rules);
-    }
-    statement.opts_out = decision.reason == "opted_out";
+    statement.was_read = !decision.kind.empty();
+    statement.rules = decision.rules;
+    statement.rules.insert(statement.rules.end(), decision.observed_rules.begin(),
+                           decision.observed_rules.end());
+    statement.unparsed = decision.reason == gateway::reasons::unparsed.code;
+    statement.opts_out = decision.reason == gateway::reasons::opted_out.code;
+    statement.never_rewritten = gateway::holds_under_any_policy(decision.reason);
     return statement;
 }
 
-RecordedStatement from_history(const advisor::Record& record) {
+RecordedStatement from_history(const advisor::Record& record, const std::shared_ptr<const Catalog>& catalog) {
+    const Outline found = outline(record.text);
     Options options;
     options.database = record.database;
     options.schema = record.schema;
-    const Outline found = outline(record.text);
+    options.catalog = catalog;
     options.keep_reading_relations = found.kind != StatementKind::query;
-    Result result = rewrite(record.text, options);
-    const advisor::Attribution source = advisor::attribute(found.comments, record.query_tag, "");
 
     RecordedStatement statement;
+    statement.text.emplace(record.text, std::move(options));
+    const Result& result = statement.text->rewritten_by({});
+    const advisor::Attribution source = advisor::attribute(found.comments, record.query_tag, "");
     statement.query_id = record.query_id;
     statement.caller = {std::string(record.user), std::string(record.team), std::string(record.application),
                         std::string(record.warehouse), std::string(record.query_tag)};
     statement.subject = {result.shape, std::string(to_string(found.kind)), result.relations_read, source.tool,
                          source.id};
-    statement.rules = std::move(result.rules);
-    statement.opts_out = std::ranges::any_of(found.comments, [](std::string_view text) {
-        return proxy::equals_ignoring_case(proxy::trim(text), "firn:off");
-    });
+    statement.unparsed = result.status == Status::unparsed;
+    statement.opts_out = gateway::opts_out(found);
+    const bool reads_last_query_id = proxy::routing::effects_of(record.text, found).reads_last_query_id;
+    statement.never_rewritten =
+        gateway::objection_to_text(found.kind, statement.opts_out, reads_last_query_id).has_value();
     return statement;
 }
 
@@ -69,7 +76,11 @@ std::size_t read_log(const std::string& path, const Visitor& visit) {
     advisor::Lines lines(path);
     while (const std::optional<std::string_view> line = lines.next()) {
         if (const std::optional<Decision> decision = proxy::ledger::decision_from_log(std::string(*line))) {
-            visit(from_log(*decision));
+            const bool repeats_a_line = proxy::json::Document(std::string(*line))["retry"].is_true();
+            if (!repeats_a_line) {
+                RecordedStatement statement = from_log(*decision);
+                visit(statement);
+            }
         } else if (!proxy::trim(*line).empty()) {
             ++unread;
         }
@@ -79,7 +90,18 @@ std::size_t read_log(const std::string& path, const Visitor& visit) {
 
 }  // namespace
 
-std::size_t read_workload(const std::string& path, const Visitor& visit) {
+const Result& RecordedText::rewritten_by(const proxy::ledger::Recipe& recipe) {
+    const auto [entry, is_new] = results_.try_emplace({recipe.rules, recipe.switches});
+    if (is_new) {
+        Options options = options_;
+        gateway::apply_recipe(recipe, options);
+        entry->second = rewrite(sql_, options);
+    }
+    return entry->second;
+}
+
+std::size_t read_workload(const std::string& path, const std::shared_ptr<const Catalog>& catalog,
+                          const Visitor& visit) {
     if (path == "-") {
         throw std::invalid_argument("--workload must be a file");
     }
@@ -88,7 +110,10 @@ std::size_t read_workload(const std::string& path, const Visitor& visit) {
     }
     advisor::RowReader reader;
     reader.columns = advisor::column_names;
-    reader.on_row = [&](const advisor::Row& row) { visit(from_history(advisor::to_record(row, ""))); };
+    reader.on_row = [&](const advisor::Row& row) {
+        RecordedStatement statement = from_history(advisor::to_record(row, ""), catalog);
+        visit(statement);
+    };
     reader.on_progress = [](double) {};
     advisor::BadRows bad_rows;
     advisor::read_rows(path, reader, bad_rows);

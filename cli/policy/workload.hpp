@@ -3,21 +3,44 @@
 
 #include <functional>
 
+#include "proxy/ledger/records.hpp"
 #include "proxy/policy/policy.hpp"
 
 namespace firn::cli {
 
+/// A statement's SQL, which an export has and the log has not.
+class RecordedText {
+public:
+    RecordedText(std::string_view sql, Options options) : sql_(sql), options_(std::move(options)) {}
+
+    const Result& rewritten_by(const proxy::ledger::Recipe& recipe);
+
+private:
+    using Names = std::vector<std::string>;
+
+    std::string_view sql_;
+    Options options_;
+    std::map<std::pair<Names, Names>, Result> results_;
+};
+
+/// Valid only while it is being visited.
 struct RecordedStatement {
     std::string query_id;
     proxy::policy::Caller caller;
     proxy::policy::Subject subject;
-    /// The rules that would change it. Unset if that was not recorded.
-    std::optional<std::vector<std::string>> rules;
+    bool was_read = true;  ///< False if nothing is known of its text, as under a policy that was off.
+    bool unparsed = false;
     bool opts_out = false;
+    bool never_rewritten = false;  ///< Under any policy.
+    std::optional<RecordedText> text;
+
+    // Without the text: what the proxy tried, and the rules among those that applied.
+    proxy::ledger::Recipe tried;
+    std::vector<std::string> rules;
 };
 
 /// Returns how many lines or rows could not be read. Throws if the file is neither kind.
-std::size_t read_workload(const std::string& path,
-                          const std::function<void(const RecordedStatement&)>& visit);
+std::size_t read_workload(const std::string& path, const std::shared_ptr<const Catalog>& catalog,
+                          const std::function<void(RecordedStatement&)>& visit);
 
 }  // namespace firn::cli

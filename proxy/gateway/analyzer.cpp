@@ -1,6 +1,7 @@
 #include "proxy/gateway/analyzer.hpp"
 
 #include "proxy/base/text.hpp"
+#include "proxy/gateway/permissions.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -26,17 +27,6 @@ std::shared_ptr<const std::vector<Note>> take_notes(Result& result) {
         notes.shrink_to_fit();
     }
     return std::make_shared<const std::vector<Note>>(std::move(notes));
-}
-
-/// `firn:off` or `firn: off`, perhaps with a reason after it.
-bool opts_out(std::string_view comment) {
-    constexpr std::string_view prefix = "firn:";
-    comment = trim(comment);
-    if (!equals_ignoring_case(comment.substr(0, prefix.size()), prefix)) {
-        return false;
-    }
-    const std::string_view rest = trim(comment.substr(prefix.size()));
-    return equals_ignoring_case(rest.substr(0, rest.find_first_of(" \t\r\n,;:.")), "off");
 }
 
 }  // namespace
@@ -100,10 +90,7 @@ Task<Analyzed> Analyzer::analyze(const std::string& sql, const snowflake::Contex
     job->options.database = context.database;
     job->options.schema = context.schema;
     job->options.catalog = std::move(catalog);
-    job->options.rules = recipe.rules;
-    for (const std::string& name : recipe.switches) {
-        job->options.settings[name] = "true";
-    }
+    apply_recipe(recipe, job->options);
     const std::function<void()> work = [this, job] { run(*job); };
     const Duration wait = settings_.budget * (patience == Patience::budget ? 1 : overrun_factor);
     const bool done = co_await workers_->run(work, Clock::now() + wait);
@@ -125,10 +112,9 @@ void Analyzer::run(Job& job) {
         analysis->original = std::move(job.sql);
         const Outline outline = firn::outline(analysis->original);
         analysis->kind = outline.kind;
-        analysis->calls_last_query_id = outline.calls_last_query_id;
         analysis->attribution = advisor::attribute(outline.comments, "", "");
         analysis->effects = routing::effects_of(analysis->original, outline);
-        analysis->opts_out = std::ranges::any_of(outline.comments, opts_out);
+        analysis->opts_out = opts_out(outline);
         if (outline.kind != StatementKind::query) {
             analysis->lasting_effects =
                 shadow::effects_of(analysis->original, job.options.database, job.options.schema);

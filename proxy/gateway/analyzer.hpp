@@ -20,7 +20,6 @@ namespace firn::proxy::gateway {
 struct Analysis {
     std::string original;
     StatementKind kind = StatementKind::other;
-    bool calls_last_query_id = false;
     bool opts_out = false;
     advisor::Attribution attribution;  ///< From its comments alone.
     routing::Effects effects;

@@ -1,6 +1,7 @@
 #include "proxy/gateway/login_router.hpp"
 
 #include "proxy/base/text.hpp"
+#include "proxy/gateway/permissions.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -15,19 +16,6 @@ std::string plain_name(std::string_view text) {
     return plain ? to_upper(text) : "";
 }
 
-std::optional<snowflake::Size> size_for(const policy::Policy& policy, const snowflake::Session& session) {
-    const advisor::Attribution claimed =
-        advisor::attribute({}, session.parameters.query_tag.value_or(""), session.context.application);
-    policy::Subject subject;
-    subject.tool = claimed.tool;
-    subject.source = claimed.id;
-    if (policy.exception_for(subject) != nullptr) {
-        return std::nullopt;
-    }
-    const policy::SizeRule* rule = policy.warehouse.rule_for(subject);
-    return rule != nullptr ? rule->size : policy.warehouse.default_size;
-}
-
 }  // namespace
 
 Task<net::Response> LoginRouter::login(net::Request& request) {
@@ -40,7 +28,8 @@ Task<net::Response> LoginRouter::login(net::Request& request) {
     asked.role = plain_name(request.parameter("roleName"));
     asked.warehouse = plain_name(request.parameter("warehouse"));
 
-    if (const std::string target = warehouse_for(claim.session); !target.empty()) {
+    const std::string target = warehouse_for(claim.session);
+    if (!target.empty()) {
         net::Request routed = snowflake::copy_of(request);
         routed.replace_parameter("warehouse", target);
         snowflake::Login login;
@@ -48,32 +37,33 @@ Task<net::Response> LoginRouter::login(net::Request& request) {
         login.session.placement.login_warehouse = target;
         net::Response response = co_await send(routed, login);
         // Without the right to it, the session gets no warehouse. Its first statement then brings it back.
-        const bool left_without = !login.token.empty() && login.session.context.warehouse != target;
-        if (left_without || login.code == wish_refused) {
-            access_.note_refusal(left_without ? login.session.context : asked, target);
+        if (!login.token.empty() && login.session.context.warehouse != target) {
+            access_.note_refusal(login.session.context, target);
+        }
+        if (!login.session.id.empty()) {
+            co_await ledger_.flush();  // The way back is stored first, so that a crash cannot strand it.
         }
         if (login.code != wish_refused) {
             co_return std::move(response);
         }
     }
     snowflake::Login login;
-    co_return co_await send(request, login);
+    net::Response response = co_await send(request, login);
+    // If this is refused too, the fault was the client's own: a mistyped database, say.
+    if (!target.empty() && login.code != wish_refused) {
+        access_.note_refusal(asked, target);
+    }
+    co_return std::move(response);
 }
 
 std::string LoginRouter::warehouse_for(const snowflake::Session& session) {
     const std::shared_ptr<const policy::PolicySet> policies = planner_.policies();
-    const policy::Choice choice = policies->choose(policy_caller(session));
-    const policy::Policy& policy = choice.policy;
-    if (!session.identified || !choice.certain || !policy.routes() || ledger_.is_paused() ||
-        !policy.rolled_out_to(session.context.user)) {
+    const policy::Caller caller = policy_caller(session);
+    const policy::Choice choice = policies->choose(caller);
+    if (!session.identified || !choice.certain || ledger_.is_paused()) {
         return {};
     }
-    const std::optional<snowflake::Size> own = policy.warehouse.size_of(session.context.warehouse);
-    const std::optional<snowflake::Size> wanted = size_for(policy, session);
-    if (!own || !wanted || own == wanted) {
-        return {};
-    }
-    const std::string target = policy.warehouse.name_of(*wanted);
+    const std::string target = warehouse_at_login(choice.policy, caller);
     return plain_name(target) == target && !access_.was_refused(session.context, target) ? target : "";
 }
 

@@ -1,6 +1,7 @@
 #include "proxy/gateway/planner.hpp"
 
 #include "proxy/base/text.hpp"
+#include "proxy/gateway/permissions.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -10,11 +11,6 @@ using policy::Mode;
 
 /// Each line of the log repeats them.
 constexpr std::size_t max_logged_tables = 50;
-
-bool trusts_catalog_types(const std::string& rule) {
-    const auto info = std::ranges::find(firn::rules(), rule, &RuleInfo::name);
-    return info != firn::rules().end() && info->trusts_catalog_types;
-}
 
 Decision describe(const Submission& submission, const policy::Policy& policy) {
     Decision decision;
@@ -80,31 +76,21 @@ bool must_compile_first(const Submission& submission, const Analysis& analysis) 
     return analysis.kind != StatementKind::query || submission.request.async;
 }
 
-/// Why a rewrite that exists must not be sent, if there is a reason.
-std::optional<Reason> objection(const Submission& submission, const Plan& plan) {
+/// Why no policy may have this statement rewritten. `holds_under_any_policy` knows these reasons.
+std::optional<Reason> lasting_objection(const Submission& submission, const Analysis& analysis) {
     const snowflake::Session& session = submission.caller.session;
-    const Analysis& analysis = *plan.analysis;
-    const auto only_observes = [](const policy::Rule& rule) { return rule.mode <= Mode::observe; };
-    if (session.identified && std::ranges::all_of(plan.policy->rules, only_observes)) {
-        return reasons::not_enforced;
+    if (!session.identified) {
+        return reasons::unknown_session;
     }
-    if (plan.hands_off) {
-        return plan.hands_off;
+    if (auto reason =
+            objection_to_text(analysis.kind, analysis.opts_out, analysis.effects.reads_last_query_id)) {
+        return reason;
     }
-    if (analysis.kind == StatementKind::multiple || submission.request.allows_several_statements) {
+    if (submission.request.allows_several_statements) {
         return reasons::several_statements;
-    }
-    if (analysis.calls_last_query_id) {
-        return reasons::last_query_id;
-    }
-    if (analysis.kind == StatementKind::stored_query || analysis.kind == StatementKind::other) {
-        return reasons::stored_text;
     }
     if (submission.request.describe_only) {
         return reasons::describe_only;
-    }
-    if (analysis.kind != StatementKind::query && !plan.policy->writes) {
-        return reasons::writes_not_enabled;
     }
     if (session.parameters.quoted_identifiers_ignore_case &&
         analysis.original.find('"') != std::string::npos) {
@@ -160,10 +146,12 @@ Task<Plan> Planner::plan(const Submission& submission) {
     const Analysis& analysis = *plan.analysis;
     add_findings(decision, analysis);
     identify_subject(plan, session);
-    plan.hands_off = hands_off(submission, plan, choice.certain);
+    plan.hands_off = hands_off(submission, plan, choice);
 
     Auditions auditions(shadow_, ledger_, plan);
-    const std::optional<Reason> held_back = objection(submission, plan);
+    const std::optional<Reason> lasting = lasting_objection(submission, analysis);
+    const std::optional<Reason> held_back =
+        lasting ? lasting : objection_of_policy(choice.policy, plan.subject, plan.hands_off);
     if (!held_back) {
         co_await audition(submission, plan, auditions);
     }
@@ -181,6 +169,9 @@ Task<Plan> Planner::plan(const Submission& submission) {
     }
     plan.watch = std::move(auditions).watch(submission);
     decision.observed_rules = co_await observed_rules(submission, choice.policy, decision);
+    if (lasting && (plan.analysis->opts_out || !decision.observed_rules.empty())) {
+        give_reason(decision, *lasting);  // A bolder policy would not change this statement either.
+    }
     co_return std::move(plan);
 }
 
@@ -203,7 +194,8 @@ Task<> Planner::audition(const Submission& submission, const Plan& plan, Auditio
     }
 }
 
-std::optional<Reason> Planner::hands_off(const Submission& submission, const Plan& plan, bool certain) const {
+std::optional<Reason> Planner::hands_off(const Submission& submission, const Plan& plan,
+                                         const policy::Choice& choice) const {
     const snowflake::Session& session = submission.caller.session;
     if (!session.identified) {
         return reasons::unknown_session;
@@ -211,32 +203,19 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
     if (ledger_.is_paused()) {
         return reasons::paused;
     }
-    if (!certain || submission.caller.session.context_in_doubt) {
+    if (session.context_in_doubt) {
         return reasons::uncertain_policy;
     }
     if (plan.analysis->opts_out) {
         return reasons::opted_out;
     }
-    if (plan.policy->exception_for(plan.subject) != nullptr) {
-        return reasons::excepted;
-    }
-    if (!plan.policy->rolled_out_to(session.context.user)) {
-        return reasons::not_rolled_out;
-    }
-    return std::nullopt;
+    return out_of_reach(choice, session.context.user, plan.subject);
 }
 
 ledger::Recipe Planner::recipe_for(const policy::Policy& policy, Mode least,
                                    const snowflake::Session& session) const {
-    ledger::Recipe recipe;
+    ledger::Recipe recipe = recipe_of(policy, least, analyzer_.catalog_is_stale());
     recipe.uses_catalog = !session.parameters.search_path;
-    const bool stale = analyzer_.catalog_is_stale();
-    for (const policy::Rule& rule : policy.rules) {
-        if (rule.mode >= least && !(stale && trusts_catalog_types(rule.name))) {
-            recipe.rules.push_back(rule.name);
-            recipe.switches.insert(recipe.switches.end(), rule.switches.begin(), rule.switches.end());
-        }
-    }
     return recipe;
 }
 

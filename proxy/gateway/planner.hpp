@@ -26,8 +26,8 @@ public:
 
 private:
     Task<> audition(const Submission& submission, const Plan& plan, Auditions& auditions);
-    std::optional<Reason> hands_off(const Submission& submission, const Plan& plan, bool certain) const;
-    /// With the rules whose mode is `least` or a bolder one.
+    std::optional<Reason> hands_off(const Submission& submission, const Plan& plan,
+                                    const policy::Choice& choice) const;
     ledger::Recipe recipe_for(const policy::Policy& policy, policy::Mode least,
                               const snowflake::Session& session) const;
     Task<std::vector<std::string>> observed_rules(const Submission& submission, const policy::Policy& policy,

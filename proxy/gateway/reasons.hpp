@@ -44,8 +44,9 @@ constexpr Reason not_rolled_out{"not_rolled_out", "The policy's rollout has not 
 constexpr Reason excepted{"excepted", "The policy lists this statement as an exception."};
 constexpr Reason opted_out{"opted_out", "The statement opts out with a firn:off comment."};
 constexpr Reason several_statements{"several_statements", "The request may hold several statements."};
-constexpr Reason last_query_id{"last_query_id",
-                               "The statement calls LAST_QUERY_ID, which a second attempt would move."};
+constexpr Reason last_query_id{
+    "last_query_id",
+    "The statement refers to the last query, which a compile check or a second attempt would become."};
 constexpr Reason stored_text{"stored_text", "Snowflake stores this text, so it must stay the client's own."};
 constexpr Reason describe_only{"describe_only", "The client only asks for the statement to be described."};
 constexpr Reason writes_not_enabled{"writes_not_enabled",

@@ -1,5 +1,7 @@
 #include "proxy/gateway/router.hpp"
 
+#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/planner.hpp"
 #include "proxy/routing/codes.hpp"
 
 namespace firn::proxy::gateway {
@@ -8,34 +10,19 @@ namespace {
 namespace codes = routing::codes;
 using snowflake::Api;
 
-bool gets_hints(const Plan& plan) {
-    if (!plan.analysis || plan.policy->warehouse.mode == policy::WarehouseMode::off) {
-        return false;
-    }
-    const bool may_read_tables =
-        !plan.subject.tables.empty() || plan.analysis->result.status == Status::unparsed;
-    return plan.analysis->effects.needs_warehouse && may_read_tables;
+bool wants_hint(const Plan& plan) {
+    return plan.analysis &&
+           gets_hints(*plan.policy, plan.subject, plan.analysis->result.status == Status::unparsed);
 }
 
 /// What the policy, the statement or the parameters have against the move, if anything.
 std::string_view objection(const Submission& submission, const Plan& plan, const routing::Advice& advice,
                            const std::string& usual) {
-    const policy::Warehouses& warehouses = plan.policy->warehouse;
     const bool by_driver = submission.caller.api == Api::driver;
-    if (warehouses.size_of(usual) == advice.size) {
-        return codes::already_there;
-    }
-    if (!plan.policy->routes()) {
-        return codes::hint_only;
-    }
-    if (plan.hands_off) {
-        return plan.hands_off->code;
-    }
-    if (!warehouses.size_of(usual) || warehouses.name_of(advice.size).empty()) {
-        return codes::not_listed;
-    }
-    if (by_driver && !warehouses.per_statement) {
-        return codes::not_per_statement;
+    const std::string_view code =
+        objection_to_move(*plan.policy, {usual, advice.size, by_driver}, plan.hands_off);
+    if (!code.empty()) {
+        return code;
     }
     if (plan.analysis->effects.reads_current_warehouse) {
         return codes::current_warehouse;
@@ -72,7 +59,7 @@ routing::InFlight in_flight(const Submission& submission, const Plan& plan) {
         statement.effects = routing::effects_of(submission.request.sql, outline(submission.request.sql));
         statement.effects.known = submission.request.readable;
     }
-    if (gets_hints(plan) && plan.policy->warehouse.learn) {
+    if (wants_hint(plan) && plan.policy->warehouse.learn) {
         statement.learning_policy = plan.policy;
         statement.authorization = submission.http.headers.get("Authorization");
     }
@@ -114,15 +101,20 @@ Task<std::optional<net::Response>> Router::place(const Submission& submission, c
 }
 
 std::string Router::resting_warehouse(const snowflake::Session& session, const policy::Policy& policy) const {
-    const snowflake::Placement& placement = session.placement;
-    const bool still_applies = !placement.login_warehouse.empty() && policy.routes() &&
-                               !ledger_.is_paused() && policy.warehouse.size_of(placement.login_warehouse) &&
-                               policy.rolled_out_to(session.context.user);
-    return still_applies ? placement.login_warehouse : "";
+    const std::string& given = session.placement.login_warehouse;
+    if (given.empty() || ledger_.is_paused()) {
+        return {};
+    }
+    policy::Caller caller = policy_caller(session);
+    if (warehouse_at_login(policy, caller) == given) {
+        return given;
+    }
+    caller.query_tag = "";  // It may have been set since the login.
+    return warehouse_at_login(policy, caller) == given ? given : "";
 }
 
 std::string Router::follow_hint(const Submission& submission, Plan& plan, const std::string& usual) {
-    if (!gets_hints(plan)) {
+    if (!wants_hint(plan)) {
         return {};
     }
     const std::optional<routing::Advice> advice =

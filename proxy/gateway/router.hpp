@@ -26,6 +26,7 @@ public:
     void finished(const ledger::Decision& decision);
 
 private:
+    /// The warehouse given at login, for as long as the same login would be given it again.
     std::string resting_warehouse(const snowflake::Session& session, const policy::Policy& policy) const;
     /// Records the hint. Returns the warehouse to move to, or nothing.
     std::string follow_hint(const Submission& submission, Plan& plan, const std::string& usual);

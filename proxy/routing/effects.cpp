@@ -3,6 +3,21 @@
 #include "proxy/base/text.hpp"
 
 namespace firn::proxy::routing {
+namespace {
+
+/// RESULT_SCAN(-1) is the last query's result too. Only a quoted id is sure not to be such an index.
+bool scans_result_by_index(std::string_view upper) {
+    constexpr std::string_view name = "RESULT_SCAN";
+    for (std::size_t at = upper.find(name); at != std::string_view::npos; at = upper.find(name, at)) {
+        at = upper.find_first_not_of("( \t\r\n", upper.find('(', at));
+        if (at == std::string_view::npos || upper[at] != '\'') {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
 
 Effects effects_of(std::string_view sql, const Outline& outline) {
     // A search, not a parse: these may stand in a script or in EXECUTE IMMEDIATE's string.
@@ -13,15 +28,7 @@ Effects effects_of(std::string_view sql, const Outline& outline) {
 
     Effects effects;
     effects.known = true;
-    effects.needs_warehouse = outline.kind == StatementKind::query ||
-                              outline.kind == StatementKind::create_table_as ||
-                              outline.kind == StatementKind::insert || outline.kind == StatementKind::merge;
-    effects.reads_last_query_id = mentions("LAST_QUERY_ID");
-    // RESULT_SCAN(-1) is the last query's result too.
-    if (const std::size_t scan = upper.find("RESULT_SCAN"); scan != std::string::npos) {
-        const std::size_t argument = upper.find_first_not_of("( \t\r\n", upper.find('(', scan));
-        effects.reads_last_query_id |= argument == std::string::npos || upper[argument] != '\'';
-    }
+    effects.reads_last_query_id = mentions("LAST_QUERY_ID") || scans_result_by_index(upper);
     effects.reads_current_warehouse = mentions("CURRENT_WAREHOUSE");
     if (is_script) {
         effects.chooses_warehouse = mentions("WAREHOUSE");

@@ -9,8 +9,6 @@ namespace firn::proxy::routing {
 /// Those that stand in the way of a switch are true if in doubt.
 struct Effects {
     bool known = false;  ///< The text was read.
-    /// One query, or a write that is built on one. Only these get hints.
-    bool needs_warehouse = false;
     bool reads_last_query_id = false;
     bool reads_current_warehouse = false;
     bool chooses_warehouse = false;

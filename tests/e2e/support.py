@@ -66,6 +66,13 @@ def ledger(firn, sql, *values):
         return database.execute(sql, values).fetchall()
 
 
+@contextlib.contextmanager
+def locked_ledger(firn):
+    with contextlib.closing(sqlite3.connect(firn.state / "ledger.sqlite", timeout=60)) as database:
+        database.execute("begin exclusive")
+        yield
+
+
 def wait_for_ledger(firn, text):
     """Waits until a decision that holds `text` has been written, and with it all that came before."""
     wait_for(lambda: ledger(firn, "select 1 from decisions where instr(record, ?)", text), "the ledger")

@@ -1,6 +1,5 @@
-"""Policies at work: matching, exceptions, reloads, the kill switch, attribution, and the commands."""
+"""Policies at work: matching, exceptions, reloads, the kill switch, attribution, the schema, and explain."""
 
-import csv
 import json
 import re
 import signal
@@ -11,7 +10,17 @@ import jsonschema
 import pytest
 import yaml
 
-from tests.e2e.support import QUERY, REWRITTEN, events, ledger, line_of, metric, treatment, wait_for_ledger
+from tests.e2e.support import (
+    QUERY,
+    REWRITTEN,
+    events,
+    ledger,
+    line_of,
+    locked_ledger,
+    metric,
+    treatment,
+    wait_for_ledger,
+)
 from tests.harness import connect, run_firn, wait_for
 from tests.harness.firn import ROOT
 
@@ -131,6 +140,17 @@ def test_the_kill_switch_acts_at_once_and_survives_a_crash(tmp_path, firn, log_i
     assert run_firn("pause", "--state", tmp_path, check=False).returncode == 2
 
 
+def test_a_pause_that_cannot_be_stored_yet_is_in_force(firn, client):
+    with locked_ledger(firn):
+        assert post(firn, "/pause") == 202
+        reply = client.query(QUERY)
+        assert treatment(firn, reply) == ("forwarded", "paused")
+    wait_for_ledger(firn, reply.json["data"]["queryId"])
+    firn.kill()
+    firn.start()
+    assert metric(firn, "firn_paused") == 1
+
+
 def test_attribution_keeps_ids_and_nothing_personal(firn, client):
     sigma = (
         '{"sourceUrl":"https://app.sigmacomputing.com/a/workbook/private-1aB","email":"private@example.com"}'
@@ -172,22 +192,10 @@ def test_explain(tmp_path):
     assert "it depends on 'roles'" in run_firn("policy", "explain", folder, "--user", "ann").stdout
 
 
-def test_diff_on_a_log_and_on_an_export(tmp_path, start_firn, log_in):
-    old = folder_of(tmp_path / "old", a="team: a")
-    new = folder_of(tmp_path / "new", a="team: a", b="team: bi\nmatch: {roles: BI}\nmode: enforce")
-    firn = start_firn({"a": "team: a"})
-    export = tmp_path / "history.csv"
-    with export.open("w", newline="", encoding="utf-8-sig") as file:
-        rows = csv.writer(file)
-        rows.writerow(["query_text", "start_time", "end_time", "user_name", "role_name", "warehouse_name"])
-        for user, role in [("ANALYST", "BI"), ("ANALYST", "BI"), ("GUEST", "PUBLIC")]:
-            line_of(firn, log_in(firn, user).query(QUERY))
-            rows.writerow([QUERY, "2026-03-01 09:15:02 -0800", "2026-03-01 09:15:03 -0800", user, role, "W"])
-    for workload in (firn.log_file, export):
-        done = run_firn("policy", "diff", old, new, "--workload", workload, "--exit-code", check=False)
-        assert "2 of 3 recorded statements" in done.stdout and done.returncode == 1, done.stderr
-        assert "| 2 | 1 | `a: as written` | `bi: enforce " in done.stdout
-        assert "0 of 3" in run_firn("policy", "diff", old, old, "--workload", workload, "--exit-code").stdout
+def test_explain_shows_where_a_login_goes(tmp_path):
+    section = "{mode: route, default: xsmall, sizes: {xsmall: S, large: L}}"
+    folder = folder_of(tmp_path / "p", a=f"team: a\nwarehouse: {section}")
+    assert "S in place of L" in run_firn("policy", "explain", folder, "--warehouse", "l").stdout
 
 
 def word_lists(schema, wrap=lambda value: value):

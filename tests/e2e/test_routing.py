@@ -1,9 +1,13 @@
 """Warehouse-size hints, with the real connector: a routed session must behave as it would without firn."""
 
-import pytest
+import json
 
-from tests.e2e.support import SUBMIT, events, metric, new_table, wait_for_ledger
+import pytest
+from snowflake.connector import DatabaseError
+
+from tests.e2e.support import SUBMIT, events, locked_ledger, metric, new_table, wait_for_ledger
 from tests.harness import RawClient, connect, run_firn, wait_for
+from tests.warehouse.messages import Response
 
 OWN, LARGE, FORBIDDEN = "COMPUTE_WH", "LARGE_WH", "FINANCE_WH"
 HEAVY = "select count(*) from orders"
@@ -82,6 +86,14 @@ def test_last_query_id_and_result_scan(firn, ran_on):
         assert cursor.execute("select last_query_id()").fetchone() == (query_id,)
 
 
+def test_no_switch_precedes_a_result_scan_by_index(warehouse, firn, log_in):
+    client = log_in(firn)
+    query_id = client.query(HEAVY).json["data"]["queryId"]
+    assert len(warehouse.received("use warehouse")) == 1
+    client.query(f"select * from table(result_scan('{query_id}')), table(result_scan(-1))")
+    assert len(warehouse.received("use warehouse")) == 1
+
+
 @pytest.mark.parametrize("begin", ["begin", "alter session set autocommit = false"])
 def test_nothing_is_switched_inside_a_transaction(warehouse, firn, ran_on, begin):
     table = new_table(warehouse)
@@ -156,6 +168,12 @@ def test_a_refused_use_leaves_the_statement_where_it_was(warehouse, start_firn, 
     assert wait_for(lambda: events(firn, "warehouse_refused"))[0]["warehouse"] == FORBIDDEN
 
 
+def test_no_session_leaves_while_its_way_back_cannot_be_stored(warehouse, firn):
+    with connect(firn) as connection, locked_ledger(firn):
+        assert routing_of(firn, connection) == "ledger_unavailable"
+    assert not warehouse.received("use warehouse")
+
+
 def test_a_use_whose_reply_is_lost_is_undone(warehouse, firn, ran_on):
     warehouse.faults.reset_after_running(sql="use warehouse")
     with connect(firn) as connection:
@@ -186,6 +204,71 @@ def test_routing_at_login_ends_with_a_pause_or_another_role(warehouse, start_fir
 def test_a_login_to_a_forbidden_warehouse_gets_its_own(start_firn, ran_on):
     with connect(start_firn(at_login("small")), role="BI", warehouse=OWN) as connection:
         assert ran_on(connection, HEAVY) == [OWN]
+
+
+def test_a_crash_just_after_a_routed_login_does_not_strand_it(start_firn, ran_on):
+    firn = start_firn(at_login("large"))
+    with connect(firn, role="BI", warehouse=OWN) as connection:
+        firn.kill()
+        assert connection.warehouse == LARGE
+        run_firn("pause", "--state", firn.state)
+        firn.start()
+        assert ran_on(connection, HEAVY) == [OWN]
+
+
+def refuse_next_login(warehouse):
+    body = json.dumps({"success": False, "code": "390201", "message": "Not authorized.", "data": None})
+    refusal = Response(200, body.encode(), {"Content-Type": "application/json"})
+    warehouse.faults.intercept(lambda *_: refusal, path="login-request")
+
+
+def test_a_login_that_is_refused_its_warehouse_is_sent_again_as_written(warehouse, start_firn, ran_on):
+    firn = start_firn(at_login("large"))
+    refuse_next_login(warehouse)
+    for _ in range(2):  # The second login is not routed, since the refusal is remembered.
+        with connect(firn, role="BI", warehouse=OWN) as connection:
+            assert ran_on(connection, HEAVY) == [OWN]
+    assert wait_for(lambda: events(firn, "warehouse_refused"))[0]["warehouse"] == LARGE
+    assert not warehouse.received("use warehouse")
+
+
+def test_a_login_that_is_refused_anyway_does_not_blame_the_warehouse(warehouse, start_firn):
+    firn = start_firn(at_login("large"))
+    for _ in range(2):
+        refuse_next_login(warehouse)
+    with pytest.raises(DatabaseError, match="Not authorized"):
+        connect(firn, role="BI", warehouse=OWN)
+    with connect(firn, role="BI", warehouse=OWN) as connection:
+        assert connection.warehouse == LARGE
+
+
+def test_routing_at_login_ends_when_the_policy_no_longer_asks_for_it(start_firn, ran_on):
+    firn = start_firn(at_login("large"))
+    with connect(firn, role="BI", warehouse=OWN) as connection:
+        assert ran_on(connection, "alter session set query_tag = 'later'", HEAVY) == [LARGE, LARGE]
+        firn.write_policy("bi", at_login("xsmall")["bi"])
+        wait_for(lambda: ran_on(connection, HEAVY) == [OWN])
+
+
+def hinting(selector):
+    section = f"{{mode: route, per_statement: true, {SIZES}, hints: [{{{selector}, size: large}}]}}"
+    return {"bi": f"team: bi\nmatch: {{roles: BI}}\nwarehouse: {section}"}
+
+
+def test_a_hint_by_tool_routes_that_tools_login(start_firn, ran_on):
+    firn = start_firn(hinting("tools: looker"))
+    for application, expected in [("Looker", LARGE), ("Tableau", OWN)]:
+        with connect(firn, role="BI", warehouse=OWN, application=application) as connection:
+            assert connection.warehouse == expected
+            assert ran_on(connection, HEAVY) == [expected]
+
+
+def test_a_hint_by_source_routes_that_models_statements(start_firn, ran_on):
+    def of_model(name):
+        return f'/* {{"app": "dbt", "node_id": "model.shop.{name}"}} */ {HEAVY}'
+
+    with connect(start_firn(hinting("sources: model.shop.big_*"))) as connection:
+        assert ran_on(connection, of_model("big_orders"), of_model("small"), HEAVY) == [LARGE, OWN, OWN]
 
 
 def test_no_claim_gets_another_teams_warehouse(start_firn, ran_on):

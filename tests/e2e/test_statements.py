@@ -160,6 +160,7 @@ def test_some_statements_are_only_observed(warehouse, firn, client):
         (f"{QUERY}; select 1", {"parameters": {"MULTI_STATEMENT_COUNT": 2}}, "several_statements"),
         (QUERY, {"parameters": {"MULTI_STATEMENT_COUNT": "0"}}, "several_statements"),
         (with_last_id, {}, "last_query_id"),
+        (f"insert into nowhere {QUERY.replace('orders', 'table(result_scan(-1))')}", {}, "last_query_id"),
         (f"create or replace view lasting as {QUERY}", {}, "stored_text"),
         (f"{QUERY} /* firn:off */", {}, "opted_out"),
         (QUERY, {"describeOnly": True}, "describe_only"),

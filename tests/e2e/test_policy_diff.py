@@ -1,0 +1,129 @@
+"""firn policy diff, on a statement log and on an export: it must foresee what the proxy then does."""
+
+import csv
+import re
+
+import pytest
+
+from tests.e2e.support import QUERY, line_of, new_id
+from tests.harness import run_firn
+
+OBSERVE, ENFORCE = "team: a\n", "team: a\nmode: enforce\n"
+SINGLE_USE = "with c as (select id, count(*) n from orders group by id) select id, n from c"
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def run(old, new, workload, *flags):
+        for name, text in [("old", old), ("new", new)]:
+            (tmp_path / name).mkdir(exist_ok=True)
+            (tmp_path / name / "a.yaml").write_text(text)
+        arguments = [tmp_path / "old", tmp_path / "new", "--workload", workload, "--exit-code", *flags]
+        done = run_firn("policy", "diff", *arguments, check=False)
+        assert done.returncode == ("| Before |" in done.stdout), done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def export(tmp_path):
+    def write(*statements):
+        path = tmp_path / "history.csv"
+        with path.open("w", newline="", encoding="utf-8-sig") as file:
+            columns = (
+                "query_text start_time end_time user_name role_name warehouse_name database_name schema_name"
+            )
+            times = ["2026-03-01 09:15:02 -0800", "2026-03-01 09:15:03 -0800"]
+            rows = [[sql, *times, "ANALYST", "BI", "COMPUTE_WH", "DEMO", "PUBLIC"] for sql in statements]
+            csv.writer(file).writerows([columns.split(), *rows])
+        return path
+
+    return write
+
+
+@pytest.fixture
+def logged(start_firn, log_in):
+    """Runs statements under a policy, and returns the log's path and lines."""
+
+    def run(policy, *statements):
+        firn = start_firn({"a": policy})
+        client = log_in(firn)
+        return firn.log_file, [line_of(firn, client.query(sql)) for sql in statements]
+
+    return run
+
+
+def changed(report):
+    return int(re.search(r": (\d+) of ", report)[1])
+
+
+def test_it_counts_what_the_proxy_then_rewrites(diff, export, logged):
+    statements = [
+        QUERY,
+        f"{QUERY} limit 1",
+        f"/* firn: off, audited */ {QUERY}",
+        f"create or replace temporary table kept as {QUERY}",
+        f"create or replace view lasting as {QUERY}",
+        QUERY.replace("from orders", "from orders where note is distinct from last_query_id()"),
+        QUERY.replace("from orders", "from orders where customer_id in (select c.id from customers c)"),
+        "select 1",
+    ]
+    new = f"{ENFORCE}except: {{tables: customers}}"
+    assert [line["action"] for line in logged(new, *statements)[1]] == ["rewritten"] * 2 + ["forwarded"] * 6
+    for workload in (logged(OBSERVE, *statements)[0], export(*statements)):
+        report = diff(OBSERVE, new, workload)
+        assert "2 of 8 recorded statements" in report
+        assert "| 2 | 2 | `a: as written` | `a: enforce " in report
+        assert changed(diff(OBSERVE, f"{new}\nwrites: true", workload)) == 3
+        assert changed(diff(OBSERVE, f"{new}\nrollout: 0%", workload)) == 0
+        assert changed(diff(new, new, workload)) == 0
+        assert "`a: as written (excepted)`" in diff(ENFORCE, new, workload)
+
+
+def test_a_retry_is_one_statement(diff, firn, client):
+    request_id = new_id()
+    for _ in range(2):
+        client.query(QUERY, request_id)
+    line_of(firn, client.query("select 1"))
+    assert "1 of 2 recorded" in diff(ENFORCE, OBSERVE, firn.log_file)
+
+
+def test_an_export_is_rewritten_with_each_policys_options(diff, export):
+    old, new = (f"{ENFORCE}rules: {{inline_ctes: {{single_use: {on}}}}}" for on in ("false", "true"))
+    report = diff(old, new, export(SINGLE_USE, QUERY))
+    assert changed(report) == 1 and "`a: enforce inline_ctes.single_use`" in report
+
+
+def test_a_log_cannot_rule_out_what_was_not_tried(diff, logged):
+    old = f"{ENFORCE}rules: [inline_ctes]"
+    assert "`a: enforce qualify_dedup?`" in diff(
+        old, f"{ENFORCE}rules: [qualify_dedup]", logged(old, QUERY)[0]
+    )
+
+
+def test_an_export_is_read_with_the_catalog(tmp_path, diff, export):
+    catalog = tmp_path / "columns.csv"
+    catalog.write_text(
+        "table_catalog,table_schema,table_name,column_name,ordinal_position,data_type\n"
+        "DEMO,PUBLIC,ORDERS,ID,1,NUMBER\nDEMO,PUBLIC,CUSTOMERS,ID,1,NUMBER\n"
+    )
+    workload = export(
+        "select o.id from orders o left join (select distinct id from customers) c on c.id = o.id"
+    )
+    assert changed(diff(OBSERVE, ENFORCE, workload)) == 0
+    assert "remove_unused_joins" in diff(OBSERVE, ENFORCE, workload, "--catalog", catalog)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("default: large", "log in on L; hint large"),
+        ("hints: {tables: orders, size: large}", "hint large, routed only in the SQL API"),
+        ("hints: {tables: orders, size: large}, per_statement: true", "route to L"),
+        ("per_statement: true", "route by learned hints"),
+    ],
+)
+def test_routing(diff, export, settings, expected):
+    new = f"{OBSERVE}warehouse: {{mode: route, sizes: {{xsmall: compute_wh, large: L}}, {settings}}}"
+    assert f"`a: as written; {expected}`" in diff(OBSERVE, new, export(QUERY))
