@@ -142,8 +142,8 @@ Command analyze_command() {
         .flags = arguments->login.with_upstream_after({
             {"files", "The export: CSV or JSON Lines, plain or gzip, whole or in parts; - is standard input",
              &arguments->files},
-            {.usage = "--state DIR",
-             .help = "Read the ledger in this state folder instead",
+            {.usage = "--state DIR|URL",
+             .help = "Read the ledger in this folder or postgresql:// URL instead",
              .value = &arguments->state,
              .unlike_serve = true},
             {"--fetch", "Get the history through the service login instead", &arguments->fetch},

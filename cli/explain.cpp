@@ -8,7 +8,7 @@
 #include "cli/commands.hpp"
 #include "proxy/base/log.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/ledger/store.hpp"
+#include "proxy/ledger/location.hpp"
 
 namespace firn::cli {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 using proxy::join;
 using proxy::ledger::Action;
 using proxy::ledger::Decision;
+using proxy::ledger::Location;
 
 struct Flags {
     std::string query_id;
@@ -25,7 +26,7 @@ struct Flags {
 
 /// The proxy writes a decision just after it has answered, so a script can be here first.
 std::optional<Decision> find_decision(const Flags& flags) {
-    const auto store = open_sqlite_store(flags.state, proxy::ledger::Access::read_only);
+    const auto store = Location(flags.state).open(proxy::ledger::Access::read_only);
     std::string id = flags.query_id;
     std::optional<Decision> decision = store->decision_by_query_id(id);
     for (int attempt = 0; attempt < 10 && !decision; ++attempt) {
@@ -111,8 +112,8 @@ void print(const Decision& decision) {
 int run(const Flags& flags) {
     const std::optional<Decision> decision = find_decision(flags);
     if (!decision) {
-        std::cerr << "firn: the ledger in " << flags.state << " has no query " << flags.query_id
-                  << ": it did not pass through firn, or is past retention\n";
+        std::cerr << "firn: the ledger in " << Location(flags.state).name() << " has no query "
+                  << flags.query_id << ": it did not pass through firn, or is past retention\n";
         return 1;
     }
     if (flags.json) {
@@ -133,7 +134,7 @@ Command explain_command() {
         {
             {"query_id", "Snowflake's query id, or the request id of a statement that got no reply",
              &flags->query_id, true},
-            {"--state DIR", "The folder that firn serve was given", &flags->state, true},
+            {"--state DIR|URL", proxy::ledger::state_help, &flags->state, true},
             {"--json", "Print the ledger's record as JSON", &flags->json},
         },
         [flags] { return run(*flags); },

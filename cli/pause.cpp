@@ -4,7 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "proxy/base/units.hpp"
-#include "proxy/ledger/store.hpp"
+#include "proxy/ledger/location.hpp"
 
 namespace firn::cli {
 namespace {
@@ -12,11 +12,12 @@ namespace {
 using namespace proxy::ledger;
 
 int set_paused(const std::string& state, bool paused) {
+    const Location location(state);
     // Throws if there is no ledger: a mistyped folder must not look like a pause.
-    open_sqlite_store(state, Access::read_only);
+    location.open(Access::read_only);
     Batch batch;
     batch.paused = paused;
-    open_sqlite_store(state, Access::read_write)->write(batch, proxy::unix_millis());
+    location.open(Access::read_write)->write(batch, proxy::unix_millis());
     // Proxies look four times a second, so what a script does next finds the switch in force.
     std::this_thread::sleep_for(std::chrono::milliseconds(600));
     std::cout << (paused ? "paused: firn rewrites and routes nothing until 'firn resume'\n" : "resumed\n");
@@ -28,7 +29,7 @@ Command switch_command(const std::string& name, std::string summary, bool paused
     return {
         name,
         std::move(summary),
-        {{"--state DIR", "The folder that firn serve was given", state.get(), true}},
+        {{"--state DIR|URL", state_help, state.get(), true}},
         [state, paused] { return set_paused(*state, paused); },
         "The kill switch is kept in the ledger: it holds for every proxy that shares it, and outlasts a "
         "restart.\n"

@@ -6,7 +6,7 @@
 #include "advisor/text/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
-#include "proxy/ledger/store.hpp"
+#include "proxy/ledger/location.hpp"
 
 namespace firn::cli {
 namespace {
@@ -36,8 +36,8 @@ int run(const Flags& flags) {
         throw std::invalid_argument("--credit-price must be above 0 and at most 1000000");
     }
     const shadow::ReportFormat& format = format_for(flags);
-    const auto store = ledger::open_sqlite_store(flags.state, ledger::Access::read_only);
-    advisor::savings::Savings savings = shadow::gather_savings(store->verdicts(), flags.credit_price);
+    const auto store = ledger::Location(flags.state).open(ledger::Access::read_only);
+    advisor::savings::Savings savings = shadow::gather_savings(*store, flags.credit_price);
     if (!flags.subtitle.empty()) {
         savings.subtitle = flags.subtitle;
     }
@@ -58,7 +58,7 @@ Command report_command() {
         "report",
         "Write the savings report",
         {
-            {"--state DIR", "The folder that firn serve was given", &flags->state, true},
+            {"--state DIR|URL", ledger::state_help, &flags->state, true},
             {"--out FILE", "File to write, or - for standard output", &flags->out, true},
             {"--format FORMAT", "html, json or csv; by default the file's ending, or else html",
              &flags->format},

@@ -186,7 +186,7 @@ Command serve_command() {
                  {"--key FILE", "Its PEM key", &settings.key_file, true},
                  {"--policies DIR", "Folder of team policies; reloaded on change", &settings.policy_folder,
                   true},
-                 {"--state DIR", "Folder for the ledger", &settings.state_folder, true},
+                 {"--state DIR|URL", "Folder for the ledger, or a postgresql:// URL", &settings.state, true},
                  {"--dry-run", "Check the flags, certificate, policies and catalog, and stop",
                   &flags->dry_run},
              }},

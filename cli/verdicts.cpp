@@ -5,7 +5,7 @@
 #include "advisor/text/format.hpp"
 #include "cli/commands.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/ledger/store.hpp"
+#include "proxy/ledger/location.hpp"
 #include "proxy/shadow/judge.hpp"
 #include "proxy/shadow/report.hpp"
 
@@ -32,7 +32,7 @@ std::vector<Verdict> selected(const Flags& flags) {
         throw std::invalid_argument("--status must be one of " + join(ledger::status_names, ", "));
     }
     std::vector<Verdict> verdicts =
-        ledger::open_sqlite_store(flags.state, ledger::Access::read_only)->verdicts().changed_since(0);
+        ledger::Location(flags.state).open(ledger::Access::read_only)->verdicts().changed_since(0);
     for (Verdict& verdict : verdicts) {
         shadow::age(verdict, unix_millis());
     }
@@ -96,7 +96,7 @@ int run(const Flags& flags) {
         std::cerr << "firn: nothing was changed: " << flags.key << " must name exactly one verdict\n";
         return 1;
     }
-    const auto store = ledger::open_sqlite_store(flags.state, ledger::Access::read_write);
+    const auto store = ledger::Location(flags.state).open(ledger::Access::read_write);
     const auto change = [&](Verdict& verdict) { act(flags.action, verdict); };
     print({store->verdicts().update(found.front().subject.key, change)}, flags.json);
     return 0;
@@ -112,7 +112,7 @@ Command verdicts_command() {
         {
             {"action", "list, pin, block or reset", &flags->action},
             {"key", "The start of a verdict's key, or a shape", &flags->key},
-            {"--state DIR", "The folder that firn serve was given", &flags->state, true},
+            {"--state DIR|URL", ledger::state_help, &flags->state, true},
             {"--team NAME", "Only this team's", &flags->team},
             {"--status VERDICT", "Only those with this verdict", &flags->status},
             {"--json", "Print one JSON object a line, with the diff", &flags->json},

@@ -1,5 +1,6 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_package(OpenSSL 3 REQUIRED)
+find_package(PostgreSQL 14 REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
@@ -15,5 +16,5 @@ add_library(firn_proxy STATIC ${sources})
 target_include_directories(firn_proxy PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(firn_proxy
   PUBLIC firn_advisor firn_rewriter
-  PRIVATE Boost::url OpenSSL::SSL SQLite::SQLite3 Threads::Threads ZLIB::ZLIB
+  PRIVATE Boost::url OpenSSL::SSL PostgreSQL::PostgreSQL SQLite::SQLite3 Threads::Threads ZLIB::ZLIB
           fmt::fmt simdjson::simdjson spdlog::spdlog yaml-cpp ${JWT_LIBRARY} ${PROMETHEUS_LIBRARY})

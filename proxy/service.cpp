@@ -53,13 +53,6 @@ net::Server::Loops start_loops(std::size_t count) {
     return loops;
 }
 
-ledger::Ledger::Opener ledger_opener(const std::string& folder) {
-    if (std::error_code error; !fs::create_directories(folder, error) && error) {
-        throw std::runtime_error("cannot use " + folder + " as the state folder: " + error.message());
-    }
-    return [folder] { return open_sqlite_store(folder, ledger::Access::read_write); };
-}
-
 class Service {
 public:
     explicit Service(const ServiceSettings& settings) : settings_(settings) {
@@ -114,12 +107,15 @@ private:
         gateway_.set_policies(std::move(policies));
     }
 
+    ledger::LedgerSettings ledger_settings() const {
+        ledger::LedgerSettings settings = settings_.ledger;
+        settings.is_shared = state_.is_shared();
+        return settings;
+    }
+
     shadow::Surroundings shadow_surroundings() {
-        shadow::Surroundings around{ledger_opener(settings_.state_folder),
-                                    [this] { return ledger_.is_paused(); },
-                                    {},
-                                    *log_,
-                                    counters_};
+        shadow::Surroundings around{
+            open_store_, [this] { return ledger_.is_paused(); }, {}, *log_, counters_};
         if (settings_.catalog_file.empty()) {
             around.publish_catalog = [this](std::shared_ptr<const Catalog> catalog, Deadline fetched_at) {
                 analyzer_.set_catalog(std::move(catalog), fetched_at + settings_.catalog_max_age);
@@ -187,15 +183,16 @@ private:
     std::unique_ptr<net::Workers> body_workers_ = net::start_workers(settings_.threads);
     snowflake::Channel channel_{upstream_, *body_workers_};
     gateway::Analyzer analyzer_{settings_.analyzer, net::start_workers(settings_.threads + 1), counters_};
-    ledger::Ledger ledger_{ledger_opener(settings_.state_folder), net::start_workers(1), settings_.ledger,
-                           *log_, counters_};
+    const ledger::Location state_{settings_.state};
+    const ledger::Opener open_store_ = server_opener(state_);
+    ledger::Ledger ledger_{open_store_, net::start_workers(1), ledger_settings(), *log_, counters_};
     std::unique_ptr<shadow::Shadow> shadow_ = start_shadow(settings_.shadow, shadow_surroundings());
     gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *shadow_, *log_, counters_};
     net::Server server_{settings_.server, [this] { return tls_.copy(); }, loops_, gateway_, *log_, counters_};
 
     Counters admin_counters_;
     net::Server::Loops admin_loops_ = start_loops(1);
-    admin::LiveReport report_{ledger_opener(settings_.state_folder), settings_.shadow.credit_price};
+    admin::LiveReport report_{open_store_, settings_.shadow.credit_price};
     admin::Admin admin_{settings_.admin_token, ledger_, report_, [this] { return metrics(); }};
     std::optional<net::Server> admin_server_;
 };

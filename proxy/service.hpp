@@ -37,7 +37,7 @@ struct ServiceSettings {
     std::function<std::shared_ptr<const Catalog>(const std::filesystem::path&)> load_catalog;
     Duration catalog_max_age = std::chrono::hours(24);
 
-    std::string state_folder;
+    std::string state;  ///< A folder or a URL: see ledger/location.hpp.
     ledger::LedgerSettings ledger;
     std::string log_file;
     Level log_level = Level::info;

@@ -1,7 +1,6 @@
 #include "cli/analyze/ledger.hpp"
 
-#include "proxy/ledger/sqlite.hpp"
-#include "proxy/ledger/store.hpp"
+#include "proxy/ledger/location.hpp"
 
 namespace firn::cli {
 namespace {
@@ -33,13 +32,11 @@ advisor::Record to_record(const Decision& decision) {
 
 }  // namespace
 
-void add_ledger(const std::string& folder, advisor::WorkloadBuilder& builder) {
-    open_sqlite_store(folder, Access::read_only);  // It refuses a ledger of a newer version.
-    Sqlite database(folder + "/ledger.sqlite", false);
-    database.run("SELECT record FROM decisions", {}, [&](const Sqlite::Row& row) {
-        const std::optional<Decision> decision = decision_from_json(row.text(0));
-        if (decision && decision->outcome != Outcome::pending) {
-            builder.add(to_record(*decision));
+void add_ledger(const std::string& state, advisor::WorkloadBuilder& builder) {
+    const std::unique_ptr<Store> store = Location(state).open(Access::read_only);
+    store->latest_decisions(std::numeric_limits<std::int64_t>::max(), [&](const Decision& decision) {
+        if (decision.outcome != Outcome::pending) {
+            builder.add(to_record(decision));
         }
     });
 }

@@ -4,8 +4,8 @@
 
 namespace firn::cli {
 
-/// Adds each finished statement in the ledger of a state folder. The ledger keeps no text and no figures but
+/// Adds each finished statement in the ledger that --state names. The ledger keeps no text and no figures but
 /// times, so it yields hot spots and no findings.
-void add_ledger(const std::string& folder, advisor::WorkloadBuilder& builder);
+void add_ledger(const std::string& state, advisor::WorkloadBuilder& builder);
 
 }  // namespace firn::cli

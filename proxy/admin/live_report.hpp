@@ -8,14 +8,14 @@ namespace firn::proxy::admin {
 
 class LiveReport {
 public:
-    LiveReport(ledger::Ledger::Opener open, double credit_price)
+    LiveReport(ledger::Opener open, double credit_price)
         : open_(std::move(open)), credit_price_(credit_price) {}
 
     static bool serves(std::string_view path);
     Task<net::Response> answer(std::string_view path);
 
 private:
-    const ledger::Ledger::Opener open_;
+    const ledger::Opener open_;
     const double credit_price_;
     /// Its own thread, so that a large report does not hold up /healthz.
     std::unique_ptr<net::Workers> worker_ = net::start_workers(1);

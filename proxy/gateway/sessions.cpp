@@ -33,7 +33,7 @@ Task<net::Response> Sessions::login(net::Request& request, snowflake::Login& log
     net::Response response = co_await channel_.send(request, read_reply);
     if (response.status == 200 && !login.token.empty() && login.session.identified) {
         login.session.id = random_uuid();
-        ledger_.save_session(login.session);
+        ledger_.save_session(login.session, 0);
         link(login.token, share(login.session, std::nullopt));
     }
     co_return std::move(response);
@@ -53,7 +53,7 @@ Task<net::Response> Sessions::renew(net::Request& request) {
     // The old token is the client's word. If the reply names a session, it must be that token's.
     const bool same = renewal.snowflake_id.empty() || renewal.snowflake_id == session.snowflake_id;
     if (session.identified && same) {
-        ledger_.save_session(session);  // Restarts its retention.
+        ledger_.save_session(session, shared->lock()->revision_read);  // Restarts its retention.
         link(renewal.new_token, shared);
     }
     co_return std::move(response);
@@ -83,9 +83,11 @@ Task<SharedSession> Sessions::find(std::string token) {
     if (unknown && Clock::now() < *unknown->lock()->met_at + recheck_unknown_after) {
         co_return unknown;
     }
-    const std::optional<Session> stored = co_await ledger_.session_by_token(hash);
+    const std::optional<ledger::StoredSession> stored = co_await ledger_.session_by_token(hash);
     if (stored) {
-        co_return identified_.find_or_put(hash, share(*stored, Clock::now()), bytes_of(*stored));
+        const SharedSession shared = share(stored->session, Clock::now());
+        shared->lock()->revision_read = stored->revision;
+        co_return identified_.find_or_put(hash, shared, bytes_of(stored->session));
     }
     if (unknown) {
         unknown->lock()->met_at = Clock::now();
@@ -114,7 +116,7 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
         open->session.placement = after.placement;
     }
     if (open->session.identified) {
-        ledger_.save_session(open->session);
+        ledger_.save_session(open->session, open->revision_read);
     }
 }
 

@@ -14,6 +14,7 @@ struct OpenSession {
     snowflake::Session session;
     /// When this process first met it, if another process saw its login or none did.
     std::optional<Deadline> met_at;
+    std::int64_t revision_read = 0;
 };
 using SharedSession = std::shared_ptr<Guarded<OpenSession>>;
 

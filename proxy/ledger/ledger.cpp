@@ -1,5 +1,7 @@
 #include "proxy/ledger/ledger.hpp"
 
+#include "proxy/base/digest.hpp"
+
 namespace firn::proxy::ledger {
 namespace {
 
@@ -11,20 +13,26 @@ constexpr std::size_t max_quarantined = 100'000;
 constexpr Duration pause_between_writes = 20ms;
 constexpr Duration pause_after_failure = 1s;
 constexpr Duration maintenance_interval = 1min;
-constexpr Duration kill_switch_interval = 250ms;
+/// For what other processes write: the kill switch and the quarantine.
+constexpr Duration pause_between_looks = 250ms;
+/// Covers another process's transaction that was under way, and a clock that is a little behind.
+constexpr Duration overlap_of_looks = 10s;
+/// One slow read or flush must not become a wait for every statement.
+constexpr Duration rest_after_timeout = 5s;
 
 }  // namespace
 
 Ledger::Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSettings settings, Log& log,
                Counters& counters)
     : open_(std::move(open)),
+      writer_id_(random_uuid()),
       settings_(settings),
       log_(log),
       counters_(counters),
       readers_(std::move(readers)) {
     // Before the first statement, so that a restart does not let a quarantined rewrite through.
     with_store(writer_store_, [this](Store& store) {
-        follow_kill_switch(store);
+        follow_others(store);
         maintain(store);
     });
     writer_ = std::thread([this] { write_until_stopped(); });
@@ -53,8 +61,12 @@ void Ledger::enqueue(Change change) {
     ++queued_;
 }
 
-void Ledger::save_session(const snowflake::Session& session) {
-    enqueue([&](Batch& batch) { batch.sessions[session.id] = session; });
+void Ledger::save_session(const snowflake::Session& session, std::int64_t revision_read) {
+    enqueue([&](Batch& batch) { batch.sessions[session.id] = {session, revision_read}; });
+}
+
+void Ledger::save_sequence(const std::string& session_id, std::int64_t sequence) {
+    enqueue([&](Batch& batch) { batch.sequences[session_id] = sequence; });
 }
 
 void Ledger::link_token(const std::string& token_hash, const std::string& session_id) {
@@ -85,20 +97,25 @@ Task<bool> Ledger::flush() {
     std::uint64_t wanted = 0;
     {
         const std::lock_guard lock(mutex_);
-        if (waiting_.size() >= max_waiting_records || Clock::now() < skip_reads_until_.load()) {
+        if (is_failing_ || waiting_.size() >= max_waiting_records ||
+            Clock::now() < skip_reads_until_.load()) {
             co_return false;
         }
-        wanted = queued_;
+        if (written_ == queued_) {
+            co_return true;
+        }
+        wanted = awaited_ = queued_;
     }
+    wake_.notify_one();
     const Deadline deadline = Clock::now() + settings_.read_timeout;
     const std::function<void()> wait = [this, wanted, deadline] {
         std::unique_lock lock(mutex_);
-        wrote_.wait_until(lock, deadline, [&] { return written_ >= wanted; });
+        wrote_.wait_until(lock, deadline, [&] { return is_failing_ || written_ >= wanted; });
     };
     co_await readers_->run(wait, deadline);
     const std::lock_guard lock(mutex_);
-    if (written_ < wanted) {
-        skip_reads_until_ = Clock::now() + 5s;
+    if (written_ < wanted && !is_failing_) {
+        skip_reads_until_ = Clock::now() + rest_after_timeout;
     }
     co_return written_ >= wanted;
 }
@@ -118,11 +135,23 @@ void Ledger::note_pause(bool paused) {
     }
 }
 
-void Ledger::follow_kill_switch(Store& store) {
-    const bool stored = store.is_paused();
+void Ledger::follow_others(Store& store) {
+    const std::int64_t now = unix_millis();
+    read_quarantine(store, looked_at_ - overlap_of_looks.count());
+    looked_at_ = now;
+    const bool paused = store.is_paused();
+    next_look_ = Clock::now() + pause_between_looks;
     const std::lock_guard lock(mutex_);
     if (!waiting_.paused) {
-        note_pause(stored);
+        note_pause(paused);
+    }
+}
+
+void Ledger::read_quarantine(Store& store, std::int64_t saved_since) {
+    const std::vector<Quarantined> stored = store.quarantined(saved_since, max_quarantined);
+    const auto known = quarantine_.lock();
+    for (const Quarantined& entry : stored) {
+        known->insert_or_assign(entry.rewrite_key, entry.since);
     }
 }
 
@@ -164,8 +193,7 @@ Task<std::optional<Record>> Ledger::read(std::optional<Record> (Store::*find)(co
     };
     const bool done = co_await readers_->run(job, deadline);
     if (!done) {
-        // One slow read must not become a wait for every statement.
-        skip_reads_until_ = Clock::now() + 5s;
+        skip_reads_until_ = Clock::now() + rest_after_timeout;
         ++counters_.ledger_errors;
         log_.event(Level::warning, "ledger_slow", json::Object());
         co_return std::nullopt;
@@ -173,7 +201,7 @@ Task<std::optional<Record>> Ledger::read(std::optional<Record> (Store::*find)(co
     co_return std::move(*found);
 }
 
-Task<std::optional<snowflake::Session>> Ledger::session_by_token(std::string token_hash) {
+Task<std::optional<StoredSession>> Ledger::session_by_token(std::string token_hash) {
     return read(&Store::session_by_token, std::move(token_hash));
 }
 
@@ -183,6 +211,12 @@ Task<std::optional<Decision>> Ledger::decision_by_key(std::string key) {
 
 Task<std::optional<Decision>> Ledger::decision_by_query_id(std::string query_id) {
     return read(&Store::decision_by_query_id, std::move(query_id));
+}
+
+bool Ledger::has_ended(const std::string& decision_key) {
+    std::optional<Decision> stored;
+    with_store(*reader_store_.lock(), [&](Store& store) { stored = store.decision_by_key(decision_key); });
+    return stored && stored->outcome != Outcome::pending;
 }
 
 bool Ledger::with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use) {
@@ -205,11 +239,12 @@ bool Ledger::with_store(std::unique_ptr<Store>& store, const std::function<void(
 
 void Ledger::write_until_stopped() {
     Batch batch;  // One that failed stays here and is tried again, so that changes keep their order.
+    Stamp stamp{writer_id_};
     std::uint64_t taken = 0;
     std::unique_lock lock(mutex_);
     while (true) {
         if (batch.size() == 0) {
-            const Deadline next = std::min(next_maintenance_, Clock::now() + kill_switch_interval);
+            const Deadline next = std::min(next_maintenance_, next_look_);
             wake_.wait_until(lock, next, [this] { return stopping_ || waiting_.size() > 0; });
             std::swap(batch, waiting_);
             taken = queued_;
@@ -218,38 +253,36 @@ void Ledger::write_until_stopped() {
         lock.unlock();
         const bool worked = with_store(writer_store_, [&](Store& store) {
             if (batch.size() > 0) {
-                store.write(batch, unix_millis());
+                store.write(batch, unix_millis(), stamp);
+                ++stamp.number;
                 batch = Batch();
             }
-            follow_kill_switch(store);
+            if (Clock::now() >= next_look_) {
+                follow_others(store);
+            }
             if (Clock::now() >= next_maintenance_) {
                 maintain(store);
             }
         });
         lock.lock();
-        if (batch.size() == 0) {
+        is_failing_ = batch.size() > 0;
+        if (!is_failing_) {
             written_ = taken;
-            wrote_.notify_all();
         }
+        wrote_.notify_all();
         if (last_chance && (!worked || waiting_.size() == 0)) {
             return;
         }
         wake_.wait_for(lock, worked ? pause_between_writes : pause_after_failure,
-                       [this] { return stopping_; });
+                       [this] { return stopping_ || (!is_failing_ && awaited_ > written_); });
     }
 }
 
-/// Applies retention, and learns what other processes have quarantined.
+/// Applies retention, and learns of any quarantine that a wrong clock has hidden.
 void Ledger::maintain(Store& store) {
     const std::int64_t keep_since = unix_millis() - Duration(settings_.retention).count();
-    const std::vector<Quarantined> stored = store.quarantined(max_quarantined);
-    {
-        const auto known = quarantine_.lock();
-        for (const Quarantined& entry : stored) {
-            known->insert_or_assign(entry.rewrite_key, entry.since);
-        }
-        std::erase_if(*known, [&](const auto& entry) { return entry.second < keep_since; });
-    }
+    read_quarantine(store, 0);
+    std::erase_if(*quarantine_.lock(), [&](const auto& entry) { return entry.second < keep_since; });
     const bool more = store.prune({keep_since, settings_.max_decisions});
     next_maintenance_ = Clock::now() + (more ? Duration(0) : maintenance_interval);
 }

@@ -10,7 +10,7 @@
 #include "proxy/base/counters.hpp"
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/log.hpp"
-#include "proxy/ledger/store.hpp"
+#include "proxy/ledger/location.hpp"
 #include "proxy/net/workers.hpp"
 
 namespace firn::proxy::ledger {
@@ -19,19 +19,24 @@ struct LedgerSettings {
     std::chrono::days retention{30};
     std::int64_t max_decisions = 2'000'000;
     Duration read_timeout{500};
+    /// Other replicas may be serving the same sessions.
+    bool is_shared = false;
 };
 
 class Ledger {
 public:
-    /// Called again after any failure, so a store that comes back is used again.
-    using Opener = std::function<std::unique_ptr<Store>()>;
-
     Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSettings settings, Log& log,
            Counters& counters);
     /// Writes what is waiting.
     ~Ledger();
 
-    void save_session(const snowflake::Session& session);
+    bool is_shared() const { return settings_.is_shared; }
+    /// This process, as the `writer` of a StoredSession.
+    const std::string& writer() const { return writer_id_; }
+
+    /// `revision_read` is the last that this process took from the ledger.
+    void save_session(const snowflake::Session& session, std::int64_t revision_read);
+    void save_sequence(const std::string& session_id, std::int64_t sequence);
     void link_token(const std::string& token_hash, const std::string& session_id);
     void end_session(const std::string& session_id);
     void save_decision(Decision decision);
@@ -52,9 +57,11 @@ public:
     bool is_quarantined(const std::string& rewrite_key);
 
     /// Each is unset also if the store does not answer in time.
-    Task<std::optional<snowflake::Session>> session_by_token(std::string token_hash);
+    Task<std::optional<StoredSession>> session_by_token(std::string token_hash);
     Task<std::optional<Decision>> decision_by_key(std::string key);
     Task<std::optional<Decision>> decision_by_query_id(std::string query_id);
+    /// Whether the stored decision has an outcome. It blocks.
+    bool has_ended(const std::string& decision_key);
 
 private:
     template <typename Change>
@@ -66,10 +73,12 @@ private:
     void write_until_stopped();
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);
-    void follow_kill_switch(Store& store);
+    void follow_others(Store& store);
+    void read_quarantine(Store& store, std::int64_t saved_since);
     void note_pause(bool paused);
 
     const Opener open_;
+    const std::string writer_id_;
     const LedgerSettings settings_;
     Log& log_;
     Counters& counters_;
@@ -85,11 +94,15 @@ private:
     /// Changes that were queued so far, and how many of them are written.
     std::uint64_t queued_ = 0;
     std::uint64_t written_ = 0;
+    std::uint64_t awaited_ = 0;  ///< How many of them `flush` wants written.
+    bool is_failing_ = false;
     std::condition_variable wrote_;
     bool stopping_ = false;
 
     std::unique_ptr<Store> writer_store_;
     Deadline next_maintenance_;
+    Deadline next_look_;
+    std::int64_t looked_at_ = 0;
     Guarded<std::unique_ptr<Store>> reader_store_;
     std::thread writer_;
     std::unique_ptr<net::Workers> readers_;  ///< Last, so that its jobs end before what they use.

@@ -1,15 +1,34 @@
-// The database behind the ledger. Its calls block, and throw std::runtime_error.
+// The ledger's records in a database, SQLite or PostgreSQL. Its calls block, and throw std::runtime_error.
 #pragma once
 
 #include <map>
 #include <unordered_map>
 
 #include "proxy/ledger/records.hpp"
+#include "proxy/ledger/verdicts.hpp"
 
 namespace firn::proxy::ledger {
 
+/// A session, with what replicas need to keep their copies of it in step. See gateway/sessions.hpp.
+struct StoredSession {
+    snowflake::Session session;
+    std::string writer;         ///< Who saved it last.
+    std::int64_t revision = 0;  ///< How often it has been saved.
+    /// It was saved by a writer that had not read another's change, so some of it may be wrong.
+    bool contested = false;
+    /// It takes account of the client's statements up to the one with this sequenceId.
+    std::int64_t sequence = 0;
+};
+
 /// Changes to write in one transaction. A later change to a record replaces an earlier one.
 struct Batch {
+    using Decisions = std::unordered_map<std::string, Decision>;
+
+    struct SessionChange {
+        snowflake::Session session;
+        std::int64_t revision_read = 0;  ///< The last that this writer took from the ledger.
+    };
+
     struct TotalsKey {
         std::int64_t day = 0;  ///< Days since 1970, in UTC.
         std::string team;
@@ -19,10 +38,12 @@ struct Batch {
     };
 
     /// By session id. Unset for a session that has ended.
-    std::unordered_map<std::string, std::optional<snowflake::Session>> sessions;
+    std::unordered_map<std::string, std::optional<SessionChange>> sessions;
+    /// By session id. A stored one only grows.
+    std::unordered_map<std::string, std::int64_t> sequences;
     /// From a token's hash to its session's id.
     std::unordered_map<std::string, std::string> tokens;
-    std::unordered_map<std::string, Decision> decisions;
+    Decisions decisions;
     std::vector<Quarantined> quarantined;
     /// To be added to what is stored.
     std::map<TotalsKey, Totals> totals;
@@ -31,8 +52,8 @@ struct Batch {
     std::optional<bool> paused;
 
     std::size_t size() const {
-        return sessions.size() + tokens.size() + decisions.size() + quarantined.size() + totals.size() +
-               size_histories.size() + (paused ? 1 : 0);
+        return sessions.size() + sequences.size() + tokens.size() + decisions.size() + quarantined.size() +
+               totals.size() + size_histories.size() + (paused ? 1 : 0);
     }
 };
 
@@ -41,33 +62,34 @@ struct Retention {
     std::int64_t max_decisions = 0;
 };
 
-class VerdictStore;
-
-/// One connection, for one thread at a time.
+/// One connection, for one thread at a time. location.hpp opens one.
 class Store {
 public:
-    virtual ~Store() = default;
+    explicit Store(std::unique_ptr<Database> database);
+    ~Store();
 
-    virtual void write(const Batch& batch, std::int64_t now) = 0;
-    /// Deletes some of what is past retention. Returns whether more is left.
-    virtual bool prune(const Retention& retention) = 0;
+    void write(const Batch& batch, std::int64_t now, const Stamp& stamp = {});
+    /// Deletes some of what is past retention. Returns whether more may be left.
+    bool prune(const Retention& retention);
 
-    virtual std::optional<snowflake::Session> session_by_token(const std::string& token_hash) = 0;
-    virtual std::optional<Decision> decision_by_key(const std::string& key) = 0;
+    std::optional<StoredSession> session_by_token(const std::string& token_hash);
+    std::optional<Decision> decision_by_key(const std::string& key);
     /// Also finds it by the query id of a rewrite that did not compile, and by its other ids.
-    virtual std::optional<Decision> decision_by_query_id(const std::string& query_id) = 0;
-    /// The newest first.
-    virtual std::vector<Quarantined> quarantined(std::size_t limit) = 0;
-    virtual std::vector<SizeHistory> size_histories(std::size_t limit) = 0;
-    virtual bool is_paused() = 0;
+    std::optional<Decision> decision_by_query_id(const std::string& query_id);
+    bool is_paused();
 
-    /// What shadow trials keep. See verdicts.hpp.
-    virtual VerdictStore& verdicts() = 0;
+    // The newest first.
+
+    void latest_decisions(std::int64_t limit, const std::function<void(const Decision&)>& visit);
+    std::vector<Quarantined> quarantined(std::int64_t saved_since, std::size_t limit);
+    std::vector<SizeHistory> size_histories(std::size_t limit);
+
+    /// What shadow trials keep.
+    VerdictStore& verdicts() { return verdicts_; }
+
+private:
+    std::unique_ptr<Database> database_;
+    VerdictStore verdicts_;
 };
-
-enum class Access { read_only, read_write };
-
-/// The ledger in a state folder. With read_write it is created and migrated as needed.
-std::unique_ptr<Store> open_sqlite_store(const std::string& folder, Access access);
 
 }  // namespace firn::proxy::ledger

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "proxy/ledger/records.hpp"
+#include "proxy/ledger/stamp.hpp"
 
 namespace firn::proxy::ledger {
 
@@ -88,16 +89,26 @@ struct Usage {
 };
 using Usages = std::map<Usage::Key, Usage>;
 
+/// The sole right to try a subject.
+struct Lease {
+    std::string key;
+    std::string holder;
+    std::int64_t expires_at = 0;
+};
+
+class Database;
+
 /// Part of a Store. Each change is one transaction, so that commands and replicas can share the records.
 class VerdictStore {
 public:
-    virtual ~VerdictStore() = default;
+    explicit VerdictStore(Database& database) : database_(database) {}
 
-    virtual std::vector<Verdict> changed_since(std::int64_t time) = 0;
+    std::vector<Verdict> changed_since(std::int64_t time);
     /// `change` gets the stored verdict, or an empty one.
-    virtual Verdict update(const std::string& key, const std::function<void(Verdict&)>& change) = 0;
+    Verdict update(const std::string& key, const std::function<void(Verdict&)>& change,
+                   const Stamp& stamp = {});
 
-    virtual void add(const Usages& usages) = 0;
+    void add(const Usages& usages, const Stamp& stamp = {});
     /// Books as spent up to `most` of what the team has left of `budget` that day, and returns how much.
     /// It books nothing, and returns 0, if less than `least` is left.
     struct Claim {
@@ -105,11 +116,17 @@ public:
         Microcredits most = 0;
         Microcredits budget = 0;
     };
-    virtual Microcredits reserve(const Usage::Key& key, Claim claim) = 0;
+    Microcredits reserve(const Usage::Key& key, Claim claim);
 
-    virtual Usages usages() = 0;
-    virtual Totals all_totals() = 0;
-    virtual void latest_decisions(std::int64_t limit, const std::function<void(const Decision&)>& visit) = 0;
+    /// False if another holder's has yet to expire.
+    bool take_lease(const Lease& lease, std::int64_t now);
+    void end_lease(const std::string& key, const std::string& holder);
+
+    Usages usages();
+    Totals all_totals();
+
+private:
+    Database& database_;
 };
 
 }  // namespace firn::proxy::ledger

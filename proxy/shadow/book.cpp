@@ -38,7 +38,7 @@ std::string masked_diff(const Candidate& candidate) {
 
 }  // namespace
 
-Book::Book(ledger::Ledger::Opener open, Log& log, Counters& counters)
+Book::Book(ledger::Opener open, Log& log, Counters& counters)
     : open_(std::move(open)), log_(log), counters_(counters) {
     synchronise();  // Before the first statement, so that a restart lets no mismatch through.
     synchroniser_.emplace(pause_between_reads, [this] { synchronise(); });

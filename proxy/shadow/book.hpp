@@ -14,7 +14,7 @@ class Book {
 public:
     using Change = std::function<void(ledger::Verdict&)>;
 
-    Book(ledger::Ledger::Opener open, Log& log, Counters& counters);
+    Book(ledger::Opener open, Log& log, Counters& counters);
     ~Book();
 
     // These never wait for the ledger.
@@ -52,7 +52,7 @@ private:
     void remember(ledger::Verdict verdict);
     void publish_counts();
 
-    const ledger::Ledger::Opener open_;
+    const ledger::Opener open_;
     Log& log_;
     Counters& counters_;
     Guarded<Memory> memory_;

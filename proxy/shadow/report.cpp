@@ -67,7 +67,7 @@ void add_usages(Savings& savings, std::map<std::string, Shape>& shapes, const le
     savings.rules = ranked(rules);
 }
 
-void add_declines(Savings& savings, ledger::VerdictStore& store) {
+void add_declines(Savings& savings, ledger::Store& store) {
     std::map<std::pair<std::string, std::string>, Decline> declines;
     const auto count = [&](const std::string& by, const std::string& code, const std::string& explanation) {
         ++declines.try_emplace({by, code}, Decline{by, code, explanation}).first->second.count;
@@ -118,15 +118,15 @@ Shape shape_of(const ledger::Verdict& verdict) {
     return shape;
 }
 
-Savings gather_savings(ledger::VerdictStore& store, double credit_price) {
-    const ledger::Totals totals = store.all_totals();
+Savings gather_savings(ledger::Store& store, double credit_price) {
+    const ledger::Totals totals = store.verdicts().all_totals();
     Savings savings{unix_millis(), credit_price, totals.statements, totals.rewritten};
     std::map<std::string, Shape> shapes;
-    for (ledger::Verdict& verdict : store.changed_since(0)) {
+    for (ledger::Verdict& verdict : store.verdicts().changed_since(0)) {
         age(verdict, savings.made_at);
         shapes[verdict.subject.key] = shape_of(verdict);
     }
-    add_usages(savings, shapes, store.usages());
+    add_usages(savings, shapes, store.verdicts().usages());
     for (auto& [key, shape] : shapes) {
         savings.shapes.push_back(std::move(shape));
     }

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "advisor/savings/savings.hpp"
-#include "proxy/ledger/verdicts.hpp"
+#include "proxy/ledger/store.hpp"
 
 namespace firn::proxy::shadow {
 
-advisor::savings::Savings gather_savings(ledger::VerdictStore& store, double credit_price);
+advisor::savings::Savings gather_savings(ledger::Store& store, double credit_price);
 /// Without its figures and source, which come from its usage.
 advisor::savings::Shape shape_of(const ledger::Verdict& verdict);
 

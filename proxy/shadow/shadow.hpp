@@ -22,7 +22,7 @@ public:
 };
 
 struct Surroundings {
-    ledger::Ledger::Opener open_store;
+    ledger::Opener open_store;
     std::function<bool()> is_paused;
     /// See CatalogKeeper::Publish. Empty if the catalog comes from a file.
     std::function<void(std::shared_ptr<const Catalog>, Deadline)> publish_catalog;

@@ -68,7 +68,7 @@ protected:
     /// As a new process would, with only the ledger's file left.
     void start(const std::string& policy = "team: a\nmode: enforce\nwrites: true") {
         gateway.reset();
-        ledger.emplace([this] { return open_sqlite_store(folder.path, ledger::Access::read_write); },
+        ledger.emplace([this] { return ledger::Location(folder.path).open(ledger::Access::read_write); },
                        std::make_unique<InlineWorkers>(), ledger::LedgerSettings(), log, counters);
         AnalyzerSettings settings;
         settings.rewrite = [this](std::string_view sql, const Options& given) {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "proxy/ledger/sqlite.hpp"
+#include "proxy/ledger/sql/database.hpp"
 #include "tests/unit/proxy/fakes.hpp"
 
 namespace firn::proxy::ledger {
@@ -26,21 +26,17 @@ protected:
         auto owned = std::make_unique<InlineWorkers>();
         readers = owned.get();
         const auto open = [this] {
-            return open_sqlite_store(is_down ? folder.path + "/absent" : folder.path, Access::read_write);
+            return Location(is_down ? folder.path + "/absent" : folder.path).open(Access::read_write);
         };
         return std::make_unique<Ledger>(open, std::move(owned), LedgerSettings(), log, counters);
     }
 
     std::int64_t number(const char* sql) {
-        std::int64_t value = -1;
-        Sqlite(folder.path + "/ledger.sqlite", true).run(sql, {}, [&](const Sqlite::Row& row) {
-            value = row.integer(0);
-        });
-        return value;
+        return Location(folder.path).connect(Access::read_write)->integer(sql);
     }
 
     TemporaryFolder folder;
-    std::unique_ptr<Store> store = open_sqlite_store(folder.path, Access::read_write);
+    std::unique_ptr<Store> store = Location(folder.path).open(Access::read_write);
     std::atomic<bool> is_down = false;
     InlineWorkers* readers = nullptr;
     MemoryLog log;
@@ -78,10 +74,10 @@ TEST_F(LedgerTest, AnEndedSessionLeavesNothing) {
     session.id = "s";
     session.parameters.search_path = true;
     auto ledger = open_ledger();
-    ledger->save_session(session);
+    ledger->save_session(session, 0);
     ledger->link_token("hash", "s");
     ledger.reset();
-    EXPECT_EQ(store->session_by_token("hash"), session);
+    EXPECT_EQ(store->session_by_token("hash").value().session, session);
     open_ledger()->end_session("s");
     EXPECT_EQ(number("SELECT (SELECT count(*) FROM sessions) + (SELECT count(*) FROM tokens)"), 0);
 }
@@ -92,7 +88,7 @@ TEST_F(LedgerTest, RetentionLimitsAgeAndNumber) {
         const std::string key = std::to_string(age);
         const std::int64_t time = (100 - age) * day;
         batch.decisions[key] = decision_at(key, time);
-        batch.sessions[key].emplace().id = key;
+        batch.sessions[key].emplace().session.id = key;
         batch.tokens[key] = key;
         batch.quarantined.push_back({key, "", "", "", time});
         batch.totals[{time / day, "", ""}].statements = 1;
@@ -118,7 +114,7 @@ TEST_F(LedgerTest, QuarantineIsPerTeamAndOutlastsARestart) {
 TEST_F(LedgerTest, ALedgerFromANewerVersionIsRefused) {
     EXPECT_EQ(number("PRAGMA user_version"), 1);
     number("PRAGMA user_version = 1000");
-    EXPECT_THROW(open_sqlite_store(folder.path, Access::read_write), std::runtime_error);
+    EXPECT_THROW(Location(folder.path).open(Access::read_write), std::runtime_error);
 }
 
 TEST_F(LedgerTest, WhileTheStoreIsDownTheQueueIsBoundedAndLaterCatchesUp) {

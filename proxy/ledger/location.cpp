@@ -1,0 +1,82 @@
+#include "proxy/ledger/location.hpp"
+
+#include <filesystem>
+
+#include "proxy/base/guarded.hpp"
+#include "proxy/base/units.hpp"
+#include "proxy/ledger/postgres/connection.hpp"
+#include "proxy/ledger/sql/schema.hpp"
+#include "proxy/ledger/sqlite/connection.hpp"
+
+namespace firn::proxy::ledger {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration long_wait = 900ms;
+constexpr Duration rest_after_long_wait = 1500ms;
+
+struct Failure {
+    std::string cause;
+    Deadline stands_until;
+};
+
+bool is_postgres_url(std::string_view state) {
+    return state.starts_with("postgresql://") || state.starts_with("postgres://");
+}
+
+/// Taken for a folder, such text would put its password into messages and onto the disk.
+bool is_meant_for_a_server(std::string_view state) {
+    return state.find(":/") != std::string_view::npos || state.find("password=") != std::string_view::npos ||
+           state.find('@', state.find(':')) != std::string_view::npos;
+}
+
+}  // namespace
+
+Location::Location(std::string state)
+    : state_(std::move(state)),
+      is_shared_(is_postgres_url(state_)),
+      name_(is_shared_ ? postgres::name_of(state_) : state_) {
+    if (!is_shared_ && is_meant_for_a_server(state_)) {
+        throw std::invalid_argument("--state must be a folder, or a URL that starts with postgresql://");
+    }
+}
+
+std::unique_ptr<Database> Location::connect(Access access) const {
+    return is_shared_ ? postgres::connect(state_)
+                      : sqlite::connect(state_ + "/ledger.sqlite", access == Access::read_write);
+}
+
+std::unique_ptr<Store> Location::open(Access access) const {
+    std::unique_ptr<Database> database = connect(access);
+    if (access == Access::read_write) {
+        migrate(*database, all_migrations());
+    } else {
+        require_current(*database, all_migrations());
+    }
+    return std::make_unique<Store>(std::move(database));
+}
+
+Opener server_opener(const Location& location) {
+    if (std::error_code error;
+        !location.is_shared() && !std::filesystem::create_directories(location.name(), error) && error) {
+        throw std::runtime_error("cannot use " + location.name() +
+                                 " as the state folder: " + error.message());
+    }
+    return [location, last_failure = std::make_shared<Guarded<Failure>>()] {
+        const Deadline started = Clock::now();
+        if (const Failure failure = last_failure->copy(); started < failure.stands_until) {
+            throw std::runtime_error(failure.cause);
+        }
+        try {
+            return location.open(Access::read_write);
+        } catch (const std::exception& error) {
+            if (Clock::now() > started + long_wait) {
+                last_failure->set({error.what(), Clock::now() + rest_after_long_wait});
+            }
+            throw;
+        }
+    };
+}
+
+}  // namespace firn::proxy::ledger

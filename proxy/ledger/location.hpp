@@ -1,0 +1,40 @@
+// What --state names: a folder for an SQLite file, or a postgresql:// URL.
+#pragma once
+
+#include "proxy/ledger/store.hpp"
+
+namespace firn::proxy::ledger {
+
+constexpr const char* state_help = "The folder or postgresql:// URL that firn serve was given";
+
+enum class Access { read_only, read_write };
+
+class Location {
+public:
+    /// Throws std::invalid_argument for a malformed URL, or one of another kind.
+    explicit Location(std::string state);
+
+    /// For messages. It holds no password.
+    const std::string& name() const { return name_; }
+    /// Whether other replicas may be serving the same sessions.
+    bool is_shared() const { return is_shared_; }
+
+    /// With read_write the ledger is created and migrated as needed.
+    std::unique_ptr<Store> open(Access access) const;
+    /// The bare connection, whatever its schema.
+    std::unique_ptr<Database> connect(Access access) const;
+
+private:
+    std::string state_;
+    bool is_shared_;
+    std::string name_;
+};
+
+/// Called again after any failure, so a store that comes back is used again.
+using Opener = std::function<std::unique_ptr<Store>()>;
+
+/// For the parts of one server to share. When one of them has waited for the store in vain, the others fail
+/// at once for a while, so that their timeouts do not add up at start-up or shutdown.
+Opener server_opener(const Location& location);
+
+}  // namespace firn::proxy::ledger

@@ -1,0 +1,233 @@
+// libpq in pipeline mode, so that a transaction's statements travel together, and without blocking, because
+// only the client can time out a server that is frozen.
+#include "proxy/ledger/postgres/connection.hpp"
+
+#include <libpq-fe.h>
+#include <poll.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <stdexcept>
+
+#include "proxy/ledger/sql/decision_table.hpp"
+
+namespace firn::proxy::ledger::postgres {
+namespace {
+
+constexpr int longest_silence_seconds = 3;
+
+/// The server's side of the timeouts: it must not keep the lock for a replica that has frozen or vanished.
+constexpr const char* session_settings = R"(
+    SET lock_timeout = '2s'; SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '5s';
+    SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 5;
+    SET tcp_user_timeout = '10s'; SET client_min_messages = error;
+)";
+
+using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
+
+class ResultRow final : public Database::Row {
+public:
+    ResultRow(const PGresult* result, int row) : result_(result), row_(row) {}
+
+    std::string text(int column) const override { return PQgetvalue(result_, row_, column); }
+
+    std::int64_t integer(int column) const override {
+        return std::strtoll(PQgetvalue(result_, row_, column), nullptr, 10);
+    }
+
+private:
+    const PGresult* result_;
+    int row_;
+};
+
+std::string as_text(const std::variant<std::string_view, std::int64_t>& value) {
+    if (const auto* number = std::get_if<std::int64_t>(&value)) {
+        return std::to_string(*number);
+    }
+    std::string text(std::get<std::string_view>(value));
+    // The server would refuse it on every attempt, and so hold up all that is to be written after it.
+    if (!simdjson::validate_utf8(text.data(), text.size())) {
+        std::ranges::replace_if(
+            text, [](unsigned char c) { return c >= 0x80; }, '?');
+    }
+    return text;
+}
+
+class Connection final : public Database {
+public:
+    explicit Connection(std::string url) : url_(std::move(url)), name_(name_of(url_)) { open(); }
+
+    const std::string& name() const override { return name_; }
+
+    void script(const std::string& sql) override {
+        prepare_for_use();
+        // Only the simple protocol takes several statements at once, and a pipeline cannot hold it.
+        finish_pipeline();
+        check(PQexitPipelineMode(link_.get()));
+        check(PQsendQuery(link_.get(), sql.c_str()));
+        while (next_result()) {
+        }
+        check(PQenterPipelineMode(link_.get()));
+    }
+
+    void run(const char* sql, Values values, const OnRow& on_row) override {
+        prepare_for_use();
+        send(sql, values);
+        if (in_transaction_ && !on_row) {
+            return;
+        }
+        const Result last = finish_pipeline();
+        for (int row = 0; on_row && row < PQntuples(last.get()); ++row) {
+            on_row(ResultRow(last.get(), row));
+        }
+    }
+
+    void transaction(const std::function<void()>& body) override {
+        prepare_for_use();
+        in_transaction_ = true;
+        try {
+            // At a stricter level, `body` would see the ledger as it was before the wait for the lock.
+            send("BEGIN ISOLATION LEVEL READ COMMITTED", {});
+            // One writer at a time, as in SQLite, so replicas cannot deadlock. The number spells "firn".
+            send("SELECT pg_advisory_xact_lock(1718186606)", {});
+            body();
+            send("COMMIT", {});
+            finish_pipeline();
+            in_transaction_ = false;
+        } catch (...) {
+            in_transaction_ = false;
+            link_.reset();  // The server then rolls back.
+            throw;
+        }
+    }
+
+    std::int64_t version() override {
+        // Unlike to_regclass, this sees a table that was created while the transaction waited for its lock.
+        const bool exists = integer(
+                                "SELECT count(*) FROM pg_tables "
+                                "WHERE schemaname = current_schema() AND tablename = 'firn_version'") > 0;
+        return exists ? integer("SELECT version FROM firn_version") : 0;
+    }
+
+    void set_version(std::int64_t version) override {
+        script("CREATE TABLE IF NOT EXISTS firn_version (version BIGINT NOT NULL); DELETE FROM firn_version");
+        run("INSERT INTO firn_version VALUES (?1)", {version}, {});
+    }
+
+    DecisionTable& decisions() override { return *decisions_; }
+
+private:
+    void open() {
+        // The URL comes last, and so overrides these.
+        const std::array<const char*, 4> keys = {"connect_timeout", "application_name", "dbname", nullptr};
+        const std::array<const char*, 4> values = {"2", "firn", url_.c_str(), nullptr};
+        link_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
+        prepared_.clear();
+        check(PQstatus(link_.get()) == CONNECTION_OK ? 1 : 0);
+        // libpq would print them among firn's JSON lines.
+        PQsetNoticeReceiver(
+            link_.get(), [](void*, const PGresult*) {}, nullptr);
+        check(PQsetnonblocking(link_.get(), 1) == 0 ? 1 : 0);
+        check(PQsendQuery(link_.get(), session_settings));
+        while (next_result()) {
+        }
+        check(PQenterPipelineMode(link_.get()));
+    }
+
+    /// An idle connection has something to read only if the server has closed it, as in a restart.
+    void prepare_for_use() {
+        if (!in_transaction_ && (!link_ || await_socket(POLLIN, 0))) {
+            open();
+        }
+    }
+
+    void send(const char* sql, Values values) {
+        const auto [entry, is_new] = prepared_.try_emplace(sql, std::to_string(prepared_.size()));
+        const char* const name = entry->second.c_str();
+        if (is_new) {
+            std::string translated = sql;
+            std::ranges::replace(translated, '?', '$');
+            check(PQsendPrepare(link_.get(), name, translated.c_str(), 0, nullptr));
+        }
+        std::vector<std::string> texts;
+        std::ranges::transform(values, std::back_inserter(texts), as_text);
+        std::vector<const char*> pointers;
+        std::ranges::transform(texts, std::back_inserter(pointers), &std::string::c_str);
+        check(PQsendQueryPrepared(link_.get(), name, static_cast<int>(pointers.size()), pointers.data(),
+                                  nullptr, nullptr, 0));
+    }
+
+    /// Waits for all that was sent, and returns the last statement's result.
+    Result finish_pipeline() {
+        check(PQpipelineSync(link_.get()));
+        Result last(nullptr, PQclear);
+        while (true) {
+            Result result = next_result();
+            if (!result) {
+                check(PQstatus(link_.get()) == CONNECTION_OK ? 1 : 0);
+            } else if (PQresultStatus(result.get()) == PGRES_PIPELINE_SYNC) {
+                return last;
+            } else {
+                last = std::move(result);
+            }
+        }
+    }
+
+    /// Null at the end of each statement's results.
+    Result next_result() {
+        while (PQisBusy(link_.get()) != 0) {
+            const bool more_to_send = PQflush(link_.get()) == 1;
+            // Sending also reads, so the result may be here by now.
+            if (PQisBusy(link_.get()) == 0) {
+                break;
+            }
+            if (!await_socket(more_to_send ? POLLIN | POLLOUT : POLLIN, longest_silence_seconds)) {
+                fail("no answer for " + std::to_string(longest_silence_seconds) + " s");
+            }
+            check(PQconsumeInput(link_.get()));
+        }
+        Result result(PQgetResult(link_.get()), PQclear);
+        if (result && PQresultStatus(result.get()) == PGRES_FATAL_ERROR) {
+            // The whole message may quote a record.
+            const char* const summary = PQresultErrorField(result.get(), PG_DIAG_MESSAGE_PRIMARY);
+            fail(summary != nullptr ? summary : PQerrorMessage(link_.get()));
+        }
+        return result;
+    }
+
+    bool await_socket(int events, int seconds) const {
+        pollfd socket{PQsocket(link_.get()), static_cast<short>(events), 0};
+        return ::poll(&socket, 1, seconds * 1000) != 0;
+    }
+
+    /// libpq's functions return 0 when they fail.
+    void check(int status) {
+        if (status == 0) {
+            fail(PQerrorMessage(link_.get()));
+        }
+    }
+
+    /// The next call opens a new connection, so no half-read pipeline has to be cleared.
+    [[noreturn]] void fail(const std::string& cause) {
+        link_.reset();
+        throw std::runtime_error(name_ + ": " + cause.substr(0, cause.find('\n')));
+    }
+
+    const std::string url_;
+    const std::string name_;
+    std::unique_ptr<PGconn, void (*)(PGconn*)> link_{nullptr, PQfinish};
+    /// From a statement's text to its name on this connection.
+    std::map<const char*, std::string> prepared_;
+    bool in_transaction_ = false;
+    std::unique_ptr<DecisionTable> decisions_ = decision_table(*this);
+};
+
+}  // namespace
+
+std::unique_ptr<Database> connect(const std::string& url) {
+    return std::make_unique<Connection>(url);
+}
+
+}  // namespace firn::proxy::ledger::postgres
