@@ -43,8 +43,8 @@ Html headline(const Savings& savings) {
         {"Estimated saving, net of trials", money(total.net() * savings.credit_price),
          fill("{} credits saved, {} spent on trials", {credits(total.saved), credits(total.spent)}),
          total.net() > 0 ? Tone::good : Tone::neutral},
-        {"Proven, and not yet taken", money(total.forgone * savings.credit_price),
-         fill("{} credits, on runs that were left as written", {credits(total.forgone)})},
+        {"Could also have been saved", money(total.forgone * savings.credit_price),
+         fill("{} credits, on runs where a proven change was not applied", {credits(total.forgone)})},
         {"Changes proven",
          fill("{} of {}", {count(shapes_with(savings, "proven")), count(std::ssize(savings.shapes))}),
          fill("{} of {} statements were rewritten", {count(savings.rewritten), count(savings.statements)})},
@@ -53,17 +53,24 @@ Html headline(const Savings& savings) {
     });
 }
 
+Html caveat(const Savings& savings) {
+    return note(
+        fill("At {} a credit. These are estimates of warehouse time, not invoice figures: time saved lowers "
+             "the bill when it lets a warehouse suspend sooner, run fewer clusters or shrink.",
+             {format::dollars(savings.credit_price)}));
+}
+
 Html over_time(const Savings& savings) {
     std::vector<std::string> labels;
-    std::vector<Series> series = {{"Saved"}, {"Spent on trials"}, {"Proven, and not yet taken"}};
+    std::vector<Series> series = {{"Saved"}, {"Spent on trials"}, {"Could also have been saved"}};
     for (const Group& day : savings.days) {
         labels.push_back(day.name);
-        series[0].values.push_back(day.figures.saved);
-        series[1].values.push_back(-day.figures.spent);
-        series[2].values.push_back(day.figures.forgone);
+        series[0].values.push_back(day.figures.saved * savings.credit_price);
+        series[1].values.push_back(-day.figures.spent * savings.credit_price);
+        series[2].values.push_back(day.figures.forgone * savings.credit_price);
     }
-    return section("Credits by day",
-                   column_chart("Estimated credits saved and spent each day", labels, series));
+    return section("Dollars by day",
+                   column_chart("Estimated dollars saved and spent each day", labels, series));
 }
 
 Html breakdown(const std::string& what, std::span<const Group> groups, double credit_price) {
@@ -75,15 +82,17 @@ Html breakdown(const std::string& what, std::span<const Group> groups, double cr
         std::vector<Row> rows;
         for (const auto& [name, figures] : some) {
             rows.push_back({name.empty() ? "(not named)" : name, count(figures.applied),
-                            credits(figures.saved), credits(figures.spent), credits(figures.forgone),
+                            money(figures.forgone * credit_price), money(figures.saved * credit_price),
+                            money(figures.spent * credit_price), credits(figures.net()),
                             money(figures.net() * credit_price),
                             share_bar(most > 0 ? figures.net() / most : 0)});
         }
         return table({{"Name"},
                       {"Runs changed", true},
-                      {"Credits saved", true},
-                      {"On trials", true},
-                      {"Not yet taken", true},
+                      {"Not taken", true},
+                      {"Saved", true},
+                      {"Trials", true},
+                      {"Net credits", true},
                       {"Net", true},
                       {""}},
                      rows);
@@ -134,7 +143,7 @@ Html details_of(const Shape& shape) {
         {"Scanned", change_in(shape, &Cost::bytes_scanned, format::bytes)},
         {"Spilled", change_in(shape, &Cost::bytes_spilled, format::bytes)},
         {"Runs", fill("{}, of which {} changed", {count(figures.runs), count(figures.applied)})},
-        {"Credits", fill("{} saved, {} spent on trials, {} not yet taken",
+        {"Credits", fill("{} saved, {} spent on trials, {} not taken",
                          {credits(figures.saved), credits(figures.spent), credits(figures.forgone)})},
         {"Trial queries", shape.verdict == "mismatch" ? join(shape.trial_query_ids) : ""},
     });
@@ -164,18 +173,19 @@ Html shapes(const Savings& savings) {
     const std::span<const Shape> all = savings.shapes;
     std::size_t done = std::min(all.size(), shapes_shown);
     Html content = note(
-        "Open a row for its evidence and diff, in which literals are masked. "
+        "Each row is one change to one recurring statement. Open it for the evidence and the diff, in which "
+        "literals are masked. "
         "A bar left of the middle line is a gain.");
     content += shape_table(all.first(done), savings.credit_price);
     while (done < all.size()) {
         const std::span<const Shape> batch =
             all.subspan(done, std::min(all.size() - done, shapes_in_a_batch));
         content += disclosure(
-            fill("Shapes {} to {}", {std::to_string(done + 1), std::to_string(done + batch.size())}),
+            fill("Changes {} to {}", {std::to_string(done + 1), std::to_string(done + batch.size())}),
             shape_table(batch, savings.credit_price));
         done += batch.size();
     }
-    return section("Shapes", content);
+    return section("Each change, and its verdict", content);
 }
 
 Html declines(const Savings& savings) {
@@ -190,20 +200,19 @@ Html declines(const Savings& savings) {
                                  {count(savings.statements_behind_declines)})));
 }
 
-Html method(const Savings& savings) {
+Html method() {
     std::vector<std::string> points;
     points.emplace_back(
         "A trial runs a statement both ways on the team's own data, and compares results and times.");
     points.emplace_back(
         "A saving is the mean difference in execution time in those trials, at the trial warehouse's rate, "
-        "for each run that firn changed. A change that was never measured is credited with nothing.");
+        "for each run that firn changed. A change that was never measured is credited with nothing, and "
+        "an answer from Snowflake's result cache with next to nothing.");
     points.emplace_back(
-        "Trials are charged for their whole time, and for the minute that their warehouse then idles.");
+        "Trials are charged for their whole time, and for the minute that their warehouse then idles. "
+        "firn's servers and its reading of the catalog are not counted.");
     points.emplace_back(
-        "Snowflake bills the time that a warehouse is up, not its statements. Time saved lowers the bill "
-        "when it lets a warehouse suspend sooner, run fewer clusters or shrink.");
-    points.push_back(
-        fill("A credit is priced at {}. Days are in UTC.", {format::dollars(savings.credit_price)}));
+        "Snowflake bills the time that a warehouse is up, not its statements. Days are in UTC.");
     return section("How these figures are made", bullets(points));
 }
 
@@ -218,7 +227,7 @@ std::string ratio_text(const std::optional<Interval>& ratio) {
 }
 
 std::string to_html(const Savings& savings) {
-    Html body = headline(savings);
+    Html body = headline(savings) + caveat(savings);
     std::string period = "As of " + format::date(savings.made_at);
     if (savings.days.empty()) {
         body += section(
@@ -233,7 +242,7 @@ std::string to_html(const Savings& savings) {
     }
     body += savings.shapes.empty() ? Html() : shapes(savings);
     body += savings.declines.empty() ? Html() : declines(savings);
-    return page("Snowflake savings", period + " · " + savings.subtitle, body + method(savings));
+    return page("Snowflake savings", period + " · " + savings.subtitle, body + method());
 }
 
 }  // namespace firn::advisor::savings

@@ -23,8 +23,9 @@ void add(Figures& figures, const ledger::Usage& usage) {
     figures.spent += static_cast<double>(usage.spent) / ledger::microcredits_per_credit;
 }
 
-double worth(const Figures& figures) {
-    return figures.net() + figures.forgone;
+/// By net saving. Where there is none yet, as in mode shadow, by what there could be.
+std::pair<double, double> worth(const Figures& figures) {
+    return {std::max(figures.net(), 0.0), figures.net() + figures.forgone};
 }
 
 std::vector<Group> ranked(const std::map<std::string, Figures>& by_name) {

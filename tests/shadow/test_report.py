@@ -53,6 +53,9 @@ def test_every_format_and_breakdown_adds_up_to_the_ledger(firn, browser, tmp_pat
     report = json.loads(firn.admin("/report.json"))
     for part in ("days", "teams", "sources", "rules", "shapes"):
         assert sum(group["credits_net"] for group in report[part]) == pytest.approx(net)
+    for part in ("teams", "sources", "rules"):
+        nets = [group["credits_net"] for group in report[part]]
+        assert nets == sorted(nets, reverse=True)
     rows = csv.DictReader(io.StringIO(firn.admin("/report.csv")))
     assert sum(float(row["dollars_net"]) for row in rows) == pytest.approx(3 * net)
 
