@@ -11,6 +11,7 @@
 #include "proxy/base/watched_files.hpp"
 #include "proxy/net/certificates.hpp"
 #include "proxy/policy/watcher.hpp"
+#include "proxy/shadow/catalog_keeper.hpp"
 
 namespace firn::proxy {
 namespace {
@@ -114,14 +115,15 @@ private:
     }
 
     shadow::Surroundings shadow_surroundings() {
-        shadow::Surroundings around{
-            open_store_, [this] { return ledger_.is_paused(); }, {}, *log_, counters_};
-        if (settings_.catalog_file.empty()) {
-            around.publish_catalog = [this](std::shared_ptr<const Catalog> catalog, Deadline fetched_at) {
-                analyzer_.set_catalog(std::move(catalog), fetched_at + settings_.catalog_max_age);
-            };
-        }
-        return around;
+        return {open_store_, [this] { return ledger_.is_paused(); },
+                catalog_,    settings_.catalog_file.empty(),
+                *log_,       counters_};
+    }
+
+    shadow::CatalogKeeper::Publish catalog_publisher() {
+        return [this](std::shared_ptr<const Catalog> catalog, Deadline as_of) {
+            analyzer_.set_catalog(std::move(catalog), as_of + settings_.catalog_max_age);
+        };
     }
 
     net::TlsContext load_tls() const {
@@ -134,7 +136,7 @@ private:
         }
         std::shared_ptr<const Catalog> catalog = settings_.load_catalog(settings_.catalog_file);
         const auto age = fs::file_time_type::clock::now() - fs::last_write_time(settings_.catalog_file);
-        analyzer_.set_catalog(std::move(catalog), Clock::now() - age + settings_.catalog_max_age);
+        catalog_.replace(std::move(catalog), Clock::now() - age);
     }
 
     /// A file that cannot be used leaves the last good one in force.
@@ -186,6 +188,7 @@ private:
     const ledger::Location state_{settings_.state};
     const ledger::Opener open_store_ = server_opener(state_);
     ledger::Ledger ledger_{open_store_, net::start_workers(1), ledger_settings(), *log_, counters_};
+    shadow::CatalogKeeper catalog_{catalog_publisher(), *log_};
     std::unique_ptr<shadow::Shadow> shadow_ = start_shadow(settings_.shadow, shadow_surroundings());
     gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *shadow_, *log_, counters_};
     net::Server server_{settings_.server, [this] { return tls_.copy(); }, loops_, gateway_, *log_, counters_};

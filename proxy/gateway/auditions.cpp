@@ -64,10 +64,10 @@ Reason Auditions::judge(const std::string& key, Mode mode) {
 std::shared_ptr<const shadow::Watch> Auditions::watch(const Submission& submission) && {
     const policy::Policy& policy = *plan_.policy;
     const shadow::Effects& effects = plan_.analysis->lasting_effects;
-    const bool tries_hints = (policy.mode == Mode::shadow || policy.mode == Mode::automatic) &&
+    const bool tries_hints = shadow_.has_service_login() &&
+                             (policy.mode == Mode::shadow || policy.mode == Mode::automatic) &&
                              policy.warehouse.mode != policy::WarehouseMode::off && !plan_.hands_off;
-    if (!shadow_.has_service_login() || submission.request.describe_only ||
-        (candidates_.empty() && effects.empty() && !tries_hints)) {
+    if (submission.request.describe_only || (candidates_.empty() && effects.empty() && !tries_hints)) {
         return nullptr;
     }
     auto watch = std::make_shared<shadow::Watch>();

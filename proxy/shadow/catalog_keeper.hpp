@@ -1,4 +1,4 @@
-// Keeps the catalog fresh through the service login, and drops from it what clients redefine.
+// Hands the rewriter its catalog, fetched or from a file, less what clients have redefined since.
 #pragma once
 
 #include <firn/catalog.hpp>
@@ -7,47 +7,36 @@
 #include "proxy/base/log.hpp"
 #include "proxy/base/periodic.hpp"
 #include "proxy/shadow/effects.hpp"
-#include "proxy/snowflake/service_session.hpp"
 
 namespace firn::proxy::shadow {
 
-struct FetchedCatalog {
-    std::vector<CatalogRow> rows;
-    std::map<std::string, std::string> failures;  ///< From a database that could not be read to the code.
-};
-
-/// The columns of every database that the session's role can see. Throws ServiceError.
-FetchedCatalog fetch_catalog(snowflake::ServiceSession& session);
-
 class CatalogKeeper {
 public:
-    /// Gets each new catalog, which may be null, with the time at which its fetch began.
+    /// Gets each new catalog, which may be null, with the time as of which it was true.
     using Publish = std::function<void(std::shared_ptr<const Catalog>, Deadline)>;
 
-    CatalogKeeper(snowflake::ServiceLogin& login, Duration interval, Publish publish, Log& log);
+    CatalogKeeper(Publish publish, Log& log);
 
+    /// Blocks while it leaves out what was redefined after `as_of`.
+    void replace(std::shared_ptr<const Catalog> catalog, Deadline as_of);
     /// Does not block. No catalog that is published from now on has the old definition.
     void invalidate(const ObjectName& name);
 
 private:
     struct Shared {
-        std::set<ObjectName> redefined;  ///< Since the rows were last filtered.
-        std::shared_ptr<const Catalog> published;
-        Deadline fetched_at;
-        Deadline next_fetch;
+        std::shared_ptr<const Catalog> latest;
+        Deadline as_of;
+        std::map<ObjectName, Deadline> redefined;
+        /// `latest` is in force while these are equal.
+        std::uint64_t changes = 0;
+        std::uint64_t changes_published = 0;
     };
 
-    void step();
-    void fetch();
-    void publish_without_redefined();
+    void publish_if_changed();
 
-    snowflake::ServiceLogin& login_;
-    const Duration interval_;
     const Publish publish_;
     Log& log_;
     Guarded<Shared> shared_;
-    std::vector<CatalogRow> rows_;
-    bool rows_changed_ = false;
     Periodic thread_;  ///< Last, so that it ends before what it uses.
 };
 

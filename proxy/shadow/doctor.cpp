@@ -3,7 +3,7 @@
 #include "proxy/base/digest.hpp"
 #include "proxy/base/json_writer.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/shadow/catalog_keeper.hpp"
+#include "proxy/shadow/catalog_fetcher.hpp"
 #include "proxy/shadow/trial.hpp"
 #include "proxy/snowflake/query_figures.hpp"
 #include "proxy/snowflake/reply.hpp"

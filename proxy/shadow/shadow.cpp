@@ -6,7 +6,7 @@
 #include "advisor/attribution.hpp"
 #include "proxy/base/digest.hpp"
 #include "proxy/shadow/cache_hits.hpp"
-#include "proxy/shadow/catalog_keeper.hpp"
+#include "proxy/shadow/catalog_fetcher.hpp"
 #include "proxy/shadow/runner.hpp"
 
 namespace firn::proxy::shadow {
@@ -66,9 +66,8 @@ public:
         login_ = std::make_unique<snowflake::ServiceLogin>(*settings.login);
         runner_ = std::make_unique<Runner>(*login_, book_, settings.trial_timeout, settings.lifetimes,
                                            around_.log, around_.counters.metrics);
-        if (around_.publish_catalog) {
-            catalog_ = std::make_unique<CatalogKeeper>(*login_, settings.catalog_interval,
-                                                       around_.publish_catalog, around_.log);
+        if (around_.fetches_catalog) {
+            fetcher_.emplace(*login_, settings.catalog_interval, around_.catalog, around_.log);
         }
         while (workers_.size() < settings.concurrency) {
             workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
@@ -144,10 +143,15 @@ private:
     }
 
     void follow(const std::string& session, const Watch& watch) {
-        if (catalog_) {
-            for (const ObjectName& name : watch.effects->redefined) {
-                catalog_->invalidate(name);
-            }
+        for (const ObjectName& name : watch.effects->redefined) {
+            around_.catalog.invalidate(name);
+        }
+        // A fetch wakes the trial warehouse, and would not see a temporary table.
+        if (fetcher_ && watch.effects->redefined.size() > watch.effects->temporary.size()) {
+            fetcher_->hurry();
+        }
+        if (!login_) {
+            return;
         }
         const std::lock_guard lock(following_);
         const auto state = std::make_shared<SessionState>(state_of(session));
@@ -189,7 +193,7 @@ private:
     std::atomic<Deadline> resting_until_{};
     std::unique_ptr<snowflake::ServiceLogin> login_;
     std::unique_ptr<Runner> runner_;
-    std::unique_ptr<CatalogKeeper> catalog_;
+    std::optional<CatalogFetcher> fetcher_;
     std::vector<std::jthread> workers_;
 };
 

@@ -8,6 +8,8 @@
 
 namespace firn::proxy::shadow {
 
+class CatalogKeeper;
+
 class Shadow {
 public:
     virtual ~Shadow() = default;
@@ -24,8 +26,8 @@ public:
 struct Surroundings {
     ledger::Opener open_store;
     std::function<bool()> is_paused;
-    /// See CatalogKeeper::Publish. Empty if the catalog comes from a file.
-    std::function<void(std::shared_ptr<const Catalog>, Deadline)> publish_catalog;
+    CatalogKeeper& catalog;
+    bool fetches_catalog = false;  ///< Or it comes from a file.
     Log& log;
     Counters& counters;
 };

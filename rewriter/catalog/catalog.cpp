@@ -28,6 +28,20 @@ const catalog::Table* Catalog::Index::find(std::string_view database, std::strin
     return found == tables.end() ? nullptr : &found->second;
 }
 
+std::shared_ptr<const Catalog> Catalog::Index::without(const Filter& is_left_out) const {
+    auto rest = std::make_shared<Catalog>(std::vector<CatalogRow>());
+    for (const auto& [key, table] : tables) {
+        // Each part of a key ends in a zero, and so reads as a C string.
+        const std::string_view database = key.data();
+        const std::string_view schema = &key[database.size() + 1];
+        if (!is_left_out(database, schema, &key[database.size() + schema.size() + 2])) {
+            rest->index_->tables.emplace(key, table);
+            rest->index_->version += table.version;
+        }
+    }
+    return rest;
+}
+
 Catalog::Catalog(const std::vector<CatalogRow>& rows) : index_(std::make_unique<Index>()) {
     for (const CatalogRow& row : rows) {
         const std::string key = join({row.database, row.schema, row.table});
@@ -44,8 +58,11 @@ Catalog::Catalog(const std::vector<CatalogRow>& rows) : index_(std::make_unique<
             column->second = {};
         }
         // A sum, so that the order of the rows does not matter.
-        index_->version += sql::hash(join({key, row.column, row.data_type, row.table_type, row.collation}),
-                                     row.collation_known ? 1 : 0);
+        const std::uint64_t hash =
+            sql::hash(join({key, row.column, row.data_type, row.table_type, row.collation}),
+                      row.collation_known ? 1 : 0);
+        table.version += hash;
+        index_->version += hash;
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <firn/catalog.hpp>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -20,6 +21,7 @@ using ByName = std::unordered_map<std::string, Value, TextHash, std::equal_to<>>
 struct Table {
     bool is_base_table = false;
     ByName<Type> columns;
+    std::uint64_t version = 0;  ///< Its part of the catalog's.
 
     const Type* find(std::string_view column) const {
         const auto found = columns.find(column);
@@ -37,6 +39,10 @@ struct Catalog::Index {
 
     const catalog::Table* find(std::string_view database, std::string_view schema,
                                std::string_view table) const;
+
+    using Filter =
+        std::function<bool(std::string_view database, std::string_view schema, std::string_view table)>;
+    std::shared_ptr<const Catalog> without(const Filter& is_left_out) const;
 };
 
 }  // namespace firn
