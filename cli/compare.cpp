@@ -83,11 +83,12 @@ void print_costs(const Flags& flags, const advisor::savings::Shape& shape) {
 }
 
 int run(const Flags& flags) {
-    const shadow::Trial trial = trial_for(flags);
+    shadow::Trial trial = trial_for(flags);
     snowflake::ServiceLogin login(flags.login.settings());
     Verdict verdict;
     shadow::TrialResult last;
     while (verdict.status == Verdict::Status::trying && verdict.trials < flags.trials) {
+        trial.earlier_timings = verdict.timings.size();
         last = shadow::run_trial(login, trial);
         if (!last.error_message.empty() && last.finding != Finding::different) {
             throw std::runtime_error(advisor::printable(last.error_message));

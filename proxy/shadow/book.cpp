@@ -10,8 +10,6 @@ using ledger::Verdict;
 using ledger::VerdictStore;
 
 constexpr Duration pause_between_reads = 250ms;
-/// An operator may have blocked a rewrite meanwhile.
-constexpr Duration trust_without_ledger = 1min;
 /// Covers another process's transaction that was under way, and a clock that is a little behind.
 constexpr Duration overlap_of_reads = 5s;
 constexpr std::size_t max_entries = 100'000;
@@ -38,8 +36,8 @@ std::string masked_diff(const Candidate& candidate) {
 
 }  // namespace
 
-Book::Book(ledger::Opener open, Log& log, Counters& counters)
-    : open_(std::move(open)), log_(log), counters_(counters) {
+Book::Book(ledger::Opener open, Log& log, Counters& counters, Duration trust_without_ledger)
+    : open_(std::move(open)), log_(log), counters_(counters), trust_without_ledger_(trust_without_ledger) {
     synchronise();  // Before the first statement, so that a restart lets no mismatch through.
     synchroniser_.emplace(pause_between_reads, [this] { synchronise(); });
 }
@@ -67,6 +65,12 @@ bool Book::wants_trial(const std::string& key) {
     return found != memory->entries.end() && shadow::wants_trial(found->second.verdict, unix_millis());
 }
 
+std::size_t Book::timing_count(const std::string& key) {
+    const auto memory = memory_.lock();
+    const auto found = memory->entries.find(key);
+    return found == memory->entries.end() ? 0 : found->second.verdict.timings.size();
+}
+
 std::int64_t Book::count_run(const Candidate& candidate, const ledger::Usage::Key& key,
                              std::int64_t elapsed_ms) {
     const auto memory = memory_.lock();
@@ -85,9 +89,9 @@ std::int64_t Book::count_run(const Candidate& candidate, const ledger::Usage::Ke
         ++usage.runs;
         if (candidate.is_sent) {
             ++usage.applied;
-            usage.saved += saving_per_run(entry.verdict);
+            usage.saved += saving_of_run(entry.verdict, true, elapsed_ms);
         } else if (entry.verdict.status == Verdict::Status::proven) {
-            usage.forgone += saving_per_run(entry.verdict);
+            usage.forgone += saving_of_run(entry.verdict, false, elapsed_ms);
         }
     }
     return entry.elapsed_ms += elapsed_ms;
@@ -190,7 +194,7 @@ void Book::read_changes(VerdictStore& store) {
             remember(verdict);
         }
     }
-    memory_.lock()->trusted_until = Clock::now() + trust_without_ledger;
+    memory_.lock()->trusted_until = Clock::now() + trust_without_ledger_;
     if (everything || !changed.empty()) {
         publish_counts();
     }

@@ -14,13 +14,17 @@ class Book {
 public:
     using Change = std::function<void(ledger::Verdict&)>;
 
-    Book(ledger::Opener open, Log& log, Counters& counters);
+    /// Once the ledger has been unreadable for `trust_without_ledger`, nothing counts as proven: an operator
+    /// may have blocked a rewrite meanwhile.
+    Book(ledger::Opener open, Log& log, Counters& counters,
+         Duration trust_without_ledger = std::chrono::minutes(1));
     ~Book();
 
     // These never wait for the ledger.
 
     Standing standing(const std::string& key);
     bool wants_trial(const std::string& key);
+    std::size_t timing_count(const std::string& key);
     /// Counts a run for the report. Returns how many milliseconds the subject has lately taken in all.
     std::int64_t count_run(const Candidate& candidate, const ledger::Usage::Key& key,
                            std::int64_t elapsed_ms);
@@ -55,6 +59,7 @@ private:
     const ledger::Opener open_;
     Log& log_;
     Counters& counters_;
+    const Duration trust_without_ledger_;
     Guarded<Memory> memory_;
 
     /// Guards the members below. It is held from a read to its `remember`, so versions keep their order.

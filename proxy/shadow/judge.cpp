@@ -1,6 +1,7 @@
 #include "proxy/shadow/judge.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "proxy/shadow/statistics.hpp"
 
@@ -15,7 +16,12 @@ constexpr double real_loss = 1.05;
 /// Once the ratio is surely above this, a proof would cost more than it could bring.
 constexpr double not_worth_proving = 0.9;
 constexpr std::int64_t most_inconclusive = 3;
-constexpr Duration inconclusive_lifetime = std::chrono::days(1);
+constexpr Duration first_rest = std::chrono::days(1);
+constexpr std::int64_t most_doublings = 10;
+
+/// A run this quick, or this much quicker than in trials, may have come from the result cache.
+constexpr std::int64_t cache_hit_ms = 1000;
+constexpr std::int64_t most_speedup = 32;
 
 Verdict::Status status_from(const std::vector<ledger::Timing>& timings) {
     const std::optional<Interval> interval = interval_of(timings);
@@ -57,6 +63,9 @@ void add_match(Verdict& verdict, const ledger::Timing& timing, const Lifetimes& 
     if (verdict.status != proven) {
         verdict.status = status_from(timings);
     }
+    if (verdict.status == neutral && interval_of(timings).value_or(Interval()).low <= not_worth_proving) {
+        verdict.reason = Reason("too_noisy").code();
+    }
     verdict.expires_at = verdict.status == trying ? 0 : now + lifetimes.verdict.count();
     verdict.next_trial_at = verdict.status == proven ? now + lifetimes.recheck.count() : 0;
 }
@@ -68,9 +77,18 @@ void add_inconclusive(Verdict& verdict, const Lifetimes& lifetimes, std::int64_t
     if (verdict.status == proven) {
         verdict.next_trial_at = now + lifetimes.recheck.count();
     } else {
+        // Some shapes never give one result twice, and must not take a share of each day's budget.
+        const auto doublings = std::min(verdict.inconclusive_in_a_row - most_inconclusive, most_doublings);
         verdict.status = inconclusive;
-        verdict.expires_at = now + std::min(inconclusive_lifetime, lifetimes.verdict).count();
+        verdict.expires_at = now + std::min(first_rest * (1 << doublings), lifetimes.verdict).count();
     }
+}
+
+/// A rewrite that is too slow to finish gives no timing, and yet must not stay proven.
+void add_timeout(Verdict& verdict, bool is_second, const Lifetimes& lifetimes, std::int64_t now) {
+    verdict.timings.clear();
+    verdict.status = is_second ? slower : trying;
+    verdict.expires_at = is_second ? now + lifetimes.verdict.count() : 0;
 }
 
 void forget_evidence(Verdict& verdict) {
@@ -85,7 +103,7 @@ void judge(Verdict& verdict, const TrialResult& result, const Lifetimes& lifetim
         return;
     }
     ++verdict.trials;
-    verdict.reason = result.reason.code();
+    const bool has_same_reason = std::exchange(verdict.reason, result.reason.code()) == result.reason.code();
     verdict.query_ids = result.query_ids;
     switch (result.finding) {
         case TrialResult::Finding::same:
@@ -97,14 +115,20 @@ void judge(Verdict& verdict, const TrialResult& result, const Lifetimes& lifetim
             verdict.expires_at = 0;
             break;
         case TrialResult::Finding::inconclusive:
-            add_inconclusive(verdict, lifetimes, now);
+            if (result.reason == Reason("rewrite_timed_out")) {
+                add_timeout(verdict, has_same_reason, lifetimes, now);
+            } else {
+                add_inconclusive(verdict, lifetimes, now);
+            }
             break;
     }
 }
 
 void age(Verdict& verdict, std::int64_t now) {
     if (verdict.expires_at != 0 && now >= verdict.expires_at) {
+        const std::int64_t inconclusive_in_a_row = verdict.inconclusive_in_a_row;
         forget_evidence(verdict);
+        verdict.inconclusive_in_a_row = inconclusive_in_a_row;
         verdict.reason = Reason("expired").code();
     }
 }
@@ -132,7 +156,7 @@ Standing standing_of(const Verdict& verdict) {
     return verdict.status == slower ? Standing::slower : Standing::unproven;
 }
 
-ledger::Microcredits saving_per_run(const Verdict& verdict) {
+ledger::Microcredits saving_of_run(const Verdict& verdict, bool was_changed, std::int64_t elapsed_ms) {
     if (verdict.timings.size() < fewest_timings) {
         return 0;
     }
@@ -140,8 +164,13 @@ ledger::Microcredits saving_per_run(const Verdict& verdict) {
     for (const ledger::Timing& timing : verdict.timings) {
         credits += timing.baseline.credits() - timing.candidate.credits();
     }
-    return std::llround(credits / static_cast<double>(verdict.timings.size()) *
-                        ledger::microcredits_per_credit);
+    credits /= static_cast<double>(verdict.timings.size());
+    const ledger::Timing mean = mean_of(verdict.timings);
+    const std::int64_t usual_ms = (was_changed ? mean.candidate : mean.baseline).execution_ms;
+    if (elapsed_ms < std::min(usual_ms, cache_hit_ms) || elapsed_ms < usual_ms / most_speedup) {
+        credits *= static_cast<double>(elapsed_ms) / static_cast<double>(usual_ms);
+    }
+    return std::llround(credits * ledger::microcredits_per_credit);
 }
 
 }  // namespace firn::proxy::shadow

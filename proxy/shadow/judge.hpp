@@ -21,7 +21,7 @@ struct TrialResult {
 };
 
 struct Lifetimes {
-    /// From the last trial that upheld it. An inconclusive verdict lasts a day at most, a mismatch for ever.
+    /// From the last trial that upheld it. An inconclusive verdict may end sooner, and a mismatch never.
     Duration verdict = std::chrono::days(14);
     Duration recheck = std::chrono::hours(24);
 };
@@ -38,7 +38,8 @@ bool wants_trial(const ledger::Verdict& verdict, std::int64_t now);
 enum class Standing { unproven, trusted, slower, mismatched, blocked };
 Standing standing_of(const ledger::Verdict& verdict);
 
-/// What one run saves by the trials so far, which may be negative. 0 until there is an interval.
-ledger::Microcredits saving_per_run(const ledger::Verdict& verdict);
+/// What a client's run saved, or would have saved, by the trials so far. It may be negative, and is 0 until
+/// there is an interval. A run that looks like a hit in the result cache gets only its own time's share.
+ledger::Microcredits saving_of_run(const ledger::Verdict& verdict, bool was_changed, std::int64_t elapsed_ms);
 
 }  // namespace firn::proxy::shadow

@@ -46,6 +46,9 @@ inline constexpr Explanation explanations[] = {
     {"other_row_count", "The trial got another number of rows than the client did."},
     {"originals_disagree", "Runs of the original differed: the data changed, or the result is not fixed."},
     {"timed_out", "The trial ran out of time or budget, and was cancelled."},
+    {"rewrite_timed_out", "The rewrite was cancelled, after more than twice as long as the original took."},
+    {"rewrite_failed_once", "One run of the rewrite failed, and the other gave the original's rows."},
+    {"not_comparable", "HASH_AGG could not read the result, as with a GEOGRAPHY or GEOMETRY column."},
     {"no_figures", "Snowflake reported no execution time or warehouse size."},
     {"original_failed", "The original failed in the service login's session."},
     {"service_failed", "The service login could not log in, take the role or warehouse, or reach Snowflake."},
@@ -53,6 +56,8 @@ inline constexpr Explanation explanations[] = {
     {"rows_differ", "The rewrite returned other rows, while every run of the original agreed."},
     {"columns_differ", "The rewrite has other column names or types."},
     {"rewrite_failed", "The rewrite failed where the original worked."},
+    // `neutral`, although there may be a gain.
+    {"too_noisy", "Its times varied too much for ten trials to show whether there is a gain."},
     // Back to `trying`.
     {"slowed_down", "Two checks in a row showed no gain."},
     {"expired", "The earlier verdict expired."},

@@ -86,6 +86,7 @@ Reason Runner::prepare(const Job& job, Trial& trial) const {
     trial.database = job.context.database;
     trial.schema = job.context.schema;
     trial.client_rows = job.rows;
+    trial.earlier_timings = book_.timing_count(job.usage.subject);
     trial.tag = "firn:trial:" + job.usage.subject;
     trial.parameters = job.session.parameters();
     trial.parameters.insert(watch.parameters.for_results.values().begin(),

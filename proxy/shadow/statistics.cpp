@@ -12,9 +12,13 @@ using ledger::Timing;
 /// Added to both times, so that 1 ms against 3 ms is no finding.
 constexpr std::int64_t resolution_ms = 10;
 
-/// The 5% is spent over the eight looks, most of it early: 3 x 1% + 5 x 0.4%.
+/// Most is spent at the fifth trial, where the interval first has enough degrees of freedom to use it.
+/// The looks share their data, so together they err less often than these add up to: under 5%.
 double error_allowed_at(std::size_t timings) {
-    return timings <= 5 ? 0.01 : 0.004;
+    constexpr std::array early = {0.005, 0.01, 0.03};
+    constexpr double later = 0.006;
+    const std::size_t look = timings - fewest_timings;
+    return look < early.size() ? early.at(look) : later;
 }
 
 double critical_value(std::size_t timings) {
@@ -43,12 +47,14 @@ Cost mean_cost(std::span<const Timing> timings, Cost Timing::*side) {
 
 }  // namespace
 
-std::vector<Side> run_order(bool on_two_warehouses) {
+std::vector<Side> run_order(bool on_two_warehouses, std::size_t earlier_timings) {
     using enum Side;
+    const auto [outer, inner] =
+        earlier_timings % 2 == 0 ? std::pair(baseline, candidate) : std::pair(candidate, baseline);
     if (on_two_warehouses) {
-        return {baseline, candidate, candidate, baseline, baseline, candidate};
+        return {baseline, candidate, outer, inner, inner, outer};
     }
-    return {baseline, candidate, baseline, baseline, candidate};
+    return {baseline, outer, inner, inner, outer};
 }
 
 Timing timing_of(std::span<const Run> runs) {

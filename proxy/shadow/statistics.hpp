@@ -10,9 +10,10 @@ namespace firn::proxy::shadow {
 
 enum class Side { baseline, candidate };
 
-/// The runs of one trial. The first on each warehouse only warms its cache. The four that count are
-/// mirrored, so a steady drift cancels, and what is left of the warming counts against the candidate.
-std::vector<Side> run_order(bool on_two_warehouses);
+/// The runs of one trial. The first on each warehouse only warms its cache, and the other four are ABBA.
+/// Keeping a side's quicker run favours A if the warehouse drifts, and B if only the first run is still
+/// cold. So the sides swap places with each timing, and what is due to the order widens the interval.
+std::vector<Side> run_order(bool on_two_warehouses, std::size_t earlier_timings = 0);
 
 struct Run {
     Side side = Side::baseline;
@@ -35,7 +36,7 @@ struct Interval {
 };
 
 /// Unset below `fewest_timings`. It allows for being looked at after every timing up to `most_timings`:
-/// the chance that `high` is ever below the true ratio is 5%, and the same holds for `low`.
+/// the chance that `high` is ever below the true ratio is under 5%, and the same holds for `low`.
 std::optional<Interval> interval_of(std::span<const ledger::Timing> timings);
 
 /// The mean of each figure. All zero for no timings.

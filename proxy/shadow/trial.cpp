@@ -55,17 +55,13 @@ public:
     void compare() {
         enter_context();
         compare_columns();
-        bool suspect = false;
         std::vector<Run> runs;
-        for (const Side side : run_order(trial_.baseline.warehouse != trial_.candidate.warehouse)) {
-            const std::optional<ledger::Cost> cost = run_and_check(side);
-            suspect |= !cost;
-            runs.push_back({side, cost.value_or(ledger::Cost())});
+        for (const Side side : run_order(!is_on_one_warehouse(), trial_.earlier_timings)) {
+            runs.push_back({side, run_and_check(side)});
         }
-        if (suspect) {
+        if (rewrite_.differed || rewrite_.failed) {
             run_and_check(Side::baseline);  // The data may have changed just before the last run.
-            throw blame_candidate(result_.error_code.empty() ? Reason("rows_differ")
-                                                             : Reason("rewrite_failed"));
+            throw objection_to_rewrite();
         }
         result_.finding = Finding::same;
         result_.timing = timing_of(runs);
@@ -75,6 +71,8 @@ private:
     const Variant& variant(Side side) const {
         return side == Side::baseline ? trial_.baseline : trial_.candidate;
     }
+
+    bool is_on_one_warehouse() const { return trial_.baseline.warehouse == trial_.candidate.warehouse; }
 
     snowflake::Query query(std::string sql, std::string binds = {}) const {
         return {std::move(sql), std::move(binds), std::chrono::ceil<Duration>(deadline_ - Clock::now())};
@@ -86,6 +84,14 @@ private:
             return {Finding::inconclusive, "originals_disagree"};
         }
         return {Finding::different, reason};
+    }
+
+    Stop objection_to_rewrite() const {
+        if (rewrite_.differed) {
+            return blame_candidate("rows_differ");
+        }
+        return rewrite_.matched ? Stop{Finding::inconclusive, "rewrite_failed_once"}
+                                : blame_candidate("rewrite_failed");
     }
 
     void enter_context() {
@@ -137,24 +143,40 @@ private:
 
     void compare_columns() {
         const auto expected = columns_of(Side::baseline);
-        const auto actual = columns_of(Side::candidate);
-        if (actual == expected) {
+        if (columns_of(Side::candidate) == expected) {
             return;
         }
-        if (columns_of(Side::baseline) != expected) {
+        // A table may have been replaced just then.
+        const auto actual = columns_of(Side::candidate);
+        if (actual == expected || columns_of(Side::baseline) != expected) {
             throw Stop{Finding::inconclusive, "originals_disagree"};
         }
         throw blame_candidate(actual ? Reason("columns_differ") : Reason("rewrite_failed"));
     }
 
-    /// Unset if it was the candidate, and that failed or gave other rows than the first run.
-    std::optional<ledger::Cost> run_and_check(Side side) {
+    ServiceSession::Finished run(Side side) {
+        const Deadline started = Clock::now();
+        try {
+            return session_.run_unseen(query(variant(side).query, trial_.binds));
+        } catch (const ServiceError& error) {
+            // The second allows for compiling, which the original's time leaves out.
+            const bool is_far_slower =
+                Clock::now() - started > 2 * slowest_original_ + std::chrono::seconds(1);
+            if (is_timeout(error) && side == Side::candidate && is_on_one_warehouse() && is_far_slower) {
+                throw Stop{Finding::inconclusive, "rewrite_timed_out"};
+            }
+            throw;
+        }
+    }
+
+    /// A run of the candidate that fails, or gives other rows than the first run, is noted in `rewrite_`.
+    ledger::Cost run_and_check(Side side) {
         use_warehouse(variant(side).warehouse);
         result_.woke_a_warehouse = true;
         ServiceSession::Finished finished;
-        if (!attempt(side,
-                     [&] { finished = session_.run_unseen(query(variant(side).query, trial_.binds)); })) {
-            return std::nullopt;
+        if (!attempt(side, [&] { finished = run(side); })) {
+            rewrite_.failed = true;
+            return {};
         }
         result_.query_ids.push_back(finished.query_id);
         const Digest digest = digest_of(finished.query_id);
@@ -165,7 +187,17 @@ private:
         if (digest != *expected_ && side == Side::baseline) {
             throw Stop{Finding::inconclusive, "originals_disagree"};
         }
-        return digest == *expected_ ? std::optional(cost_in(finished.monitoring)) : std::nullopt;
+        if (digest != *expected_) {
+            rewrite_.differed = true;
+            return {};
+        }
+        const ledger::Cost cost = cost_in(finished.monitoring);
+        if (side == Side::baseline) {
+            slowest_original_ = std::max(slowest_original_, Duration(cost.execution_ms));
+        } else {
+            rewrite_.matched = true;
+        }
+        return cost;
     }
 
     void check_first(const Digest& digest) {
@@ -182,8 +214,17 @@ private:
     }
 
     Digest digest_of(const std::string& query_id) {
-        const snowflake::QueryResult answer = session_.run(query(
-            "SELECT COUNT(*), HASH_AGG(*) FROM TABLE(RESULT_SCAN(" + snowflake::quote_text(query_id) + "))"));
+        snowflake::QueryResult answer;
+        try {
+            answer = session_.run(query("SELECT COUNT(*), HASH_AGG(*) FROM TABLE(RESULT_SCAN(" +
+                                        snowflake::quote_text(query_id) + "))"));
+        } catch (const ServiceError& error) {
+            if (!is_about_the_text(error)) {
+                throw;
+            }
+            result_.error_code = error.code;
+            throw Stop{Finding::inconclusive, "not_comparable"};
+        }
         if (answer.rows.size() != 1 || answer.columns.size() != 2 || !answer.rows[0][1]) {
             throw ServiceError("unreadable", "HASH_AGG gave no value");
         }
@@ -205,6 +246,13 @@ private:
     ServiceSession session_;
     std::string warehouse_;
     std::optional<Digest> expected_;
+    Duration slowest_original_{0};
+    /// Whether any run of the candidate did so.
+    struct {
+        bool matched = false;
+        bool differed = false;
+        bool failed = false;
+    } rewrite_;
 };
 
 }  // namespace

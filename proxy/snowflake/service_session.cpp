@@ -14,6 +14,7 @@ using OnStop = ServiceLogin::OnStop;
 
 constexpr Duration login_timeout = 60s;
 constexpr Duration farewell_timeout = 5s;
+constexpr Duration longest_pause_after_failure = 2s;
 constexpr std::string_view token_expired = "390112";
 
 net::Request make_request(std::string_view method, const std::string& target, const std::string& token,
@@ -36,6 +37,16 @@ net::Request make_request(std::string_view method, const std::string& target, co
         throw ServiceError("unreadable", "the reply is not one that Snowflake would give");
     }
     throw ServiceError(code, "Snowflake answered " + code + ": " + std::string(message));
+}
+
+/// Monitoring may give a code as a number, without its leading zeros.
+std::string six_digits(std::string code) {
+    constexpr std::size_t width = 6;
+    return code.empty() || code.size() >= width ? code : code.insert(0, width - code.size(), '0');
+}
+
+bool may_pass(const ServiceError& error) {
+    return error.code == "unreachable" || error.code == "http_429" || error.code.starts_with("http_5");
 }
 
 void require_success(const json::Document& reply) {
@@ -131,7 +142,7 @@ QueryResult ServiceSession::run(const Query& query, const RowReader& read) {
                            submission(query, false), deadline));
         // Snowflake holds each poll, so this does not spin.
         while (is_running(*reply)) {
-            reply.emplace(call("GET", "/queries/" + query_id_in(*reply) + "/result", "", deadline));
+            reply.emplace(poll("/queries/" + query_id_in(*reply) + "/result", deadline));
         }
     } catch (const ServiceError&) {
         cancel(request_id);
@@ -156,7 +167,7 @@ ServiceSession::Finished ServiceSession::run_unseen(const Query& query) {
         require_success(accepted);
         Finished finished{query_id_in(accepted)};
         for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 3 / 2, 1s)) {
-            finished.monitoring = call("GET", "/monitoring/queries/" + finished.query_id, "", deadline);
+            finished.monitoring = poll("/monitoring/queries/" + finished.query_id, deadline);
             const json::Document reply(finished.monitoring);
             require_success(reply);
             for (const json::Value entry : reply["data"]["queries"].items()) {
@@ -164,7 +175,7 @@ ServiceSession::Finished ServiceSession::run_unseen(const Query& query) {
                     return finished;
                 }
                 if (contains(failures, entry["status"].string())) {
-                    fail(entry["errorCode"].text(), entry["errorMessage"].string());
+                    fail(six_digits(entry["errorCode"].text()), entry["errorMessage"].string());
                 }
             }
             std::this_thread::sleep_for(pause);
@@ -183,6 +194,20 @@ std::string ServiceSession::call(std::string_view method, const std::string& tar
     }
     renew(deadline);
     return login_.exchange(make_request(method, target, token_, body), deadline, on_stop);
+}
+
+/// A statement can be polled hundreds of times, and one lost poll must not waste what it has cost.
+std::string ServiceSession::poll(const std::string& target, Deadline deadline) {
+    for (Duration pause = 250ms;; pause *= 2) {
+        try {
+            return call("GET", target, "", deadline);
+        } catch (const ServiceError& error) {
+            if (!may_pass(error) || pause > longest_pause_after_failure) {
+                throw;
+            }
+        }
+        std::this_thread::sleep_for(pause);
+    }
 }
 
 void ServiceSession::renew(Deadline deadline) {

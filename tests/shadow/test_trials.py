@@ -1,11 +1,14 @@
 """What a trial sends, what it leaves out, and that clients never notice."""
 
+import itertools
 import json
+import signal
 
 import pytest
 
-from tests.harness import run_firn, shop, trials, wait_for
-from tests.shadow.support import TILE, metric, policy
+from tests.harness import connect, run_firn, shop, trials, wait_for
+from tests.shadow.support import TILE, Dashboard, metric, policy
+from tests.warehouse.messages import json_response
 
 
 def runs(warehouse):
@@ -18,7 +21,7 @@ def test_a_trial_runs_in_the_clients_context_and_no_row_or_literal_leaks(start, 
     sql = TILE.replace("id < {}", "id < 987654321 and status <> ?")
     assert dashboard.trial(sql, ["a-secret-status"])["finding"] == "same"
 
-    assert ["qualify" in run.sql.lower() for run in runs(warehouse)] == [False, True, False, False, True]
+    assert len(runs(warehouse)) == 5
     for run in runs(warehouse):
         assert (run.user, run.role, run.warehouse) == ("FIRN", "BI", trials.TRIAL_WAREHOUSE)
         assert (run.database, run.schema) == ("DEMO", "PUBLIC")
@@ -34,6 +37,12 @@ def test_a_trial_runs_in_the_clients_context_and_no_row_or_literal_leaks(start, 
     kept += b"".join(file.read_bytes() for file in dashboard.firn.state.iterdir())
     for secret in ["a-secret-status", "987654321", "PRIVATE KEY", *warehouse.tokens.issued()]:
         assert secret.encode() not in kept
+
+
+def test_the_two_texts_swap_places_from_one_trial_to_the_next(start, warehouse):
+    start().settle()
+    order = "".join("B" if "qualify" in run.sql.lower() else "A" for run in runs(warehouse))
+    assert order == "AABBA" + "ABAAB" + "AABBA"
 
 
 def test_names_in_firns_own_sql_are_quoted(start, warehouse):
@@ -87,12 +96,58 @@ def test_a_stuck_trial_delays_no_client_and_is_cancelled_when_firn_stops(start, 
     dashboard.firn.start()
 
 
-def test_a_trial_that_takes_too_long_is_cancelled_upstream(start, warehouse):
-    dashboard = start(flags={"--trial-timeout": 6})
-    dashboard.run("select count(*) from orders")  # The stand-in's first query is slow.
-    warehouse.faults.hold("qualify")
-    wait_for(lambda: dashboard.trial()["reason"] == "timed_out" and warehouse.received("qualify"))
-    assert all(query.cancelled.is_set() for query in warehouse.received("qualify"))
+@pytest.mark.parametrize(("original_ms", "reason"), [(4000, "timed_out"), (10, "rewrite_timed_out")])
+def test_a_trial_that_takes_too_long_is_cancelled_upstream(start, warehouse, times, original_ms, reason):
+    times["original"] = original_ms
+    dashboard = start(flags={"--trial-timeout": 4})
+
+    def hold_the_run(request, answer):
+        if request.json["asyncExec"]:
+            warehouse.faults.hold("qualify", times=1)
+        return answer(request)
+
+    def rewrites():
+        return [run for run in runs(warehouse) if "qualify" in run.sql.lower()]
+
+    warehouse.faults.intercept(hold_the_run, sql="qualify", times=None)
+    shapes = (TILE.replace("amount,", f"amount, 1 as c{number},") for number in itertools.count())
+    # On a busy machine the time can run out before the rewrite's turn.
+    wait_for(lambda: dashboard.trial(next(shapes))["reason"] == reason and rewrites())
+    assert rewrites()[-1].cancelled.is_set()
+
+
+def test_a_poll_that_fails_does_not_end_a_trial(start, warehouse):
+    warehouse.faults.status(503, path="^/monitoring/")
+    assert start().trial()["finding"] == "same"
+
+
+def test_a_result_that_cannot_be_hashed_is_inconclusive_and_so_is_not_tried_for_ever(start, warehouse):
+    warehouse.faults.refuse_to_compile("hash_agg", code="001044")
+    dashboard = start()
+    assert dashboard.settle()[-1] == "inconclusive"
+    assert dashboard.verdict()["reason"] == "not_comparable"
+
+
+@pytest.mark.parametrize(("failures", "finding"), [(1, "inconclusive"), (2, "different")])
+def test_a_rewrite_must_fail_to_compile_twice_to_be_a_mismatch(start, warehouse, failures, finding):
+    warehouse.faults.refuse_to_compile("qualify", code="002003", times=failures)
+    assert start().trial()["finding"] == finding
+
+
+def test_a_rewrite_that_fails_in_only_one_run_is_no_mismatch(start, warehouse):
+    failures = [{"status": "FAILED_WITH_ERROR", "errorCode": 2003}]  # The code may come as a number.
+
+    def fail_the_first_rewrite(request, answer):
+        reply = json.loads(answer(request).body)
+        (entry,) = reply["data"]["queries"]
+        if "qualify" in entry["sqlText"].lower() and failures:
+            entry |= failures.pop()
+        return json_response(reply)
+
+    warehouse.faults.clear()
+    warehouse.faults.intercept(fail_the_first_rewrite, path="^/monitoring/", times=None)
+    event = start().trial()
+    assert (event["verdict"], event["reason"], event["code"]) == ("trying", "rewrite_failed_once", "002003")
 
 
 def test_a_token_that_expires_in_mid_trial_is_renewed(start, warehouse):
@@ -141,6 +196,35 @@ def test_the_catalog_is_fetched_and_ddl_drops_a_table_from_it(start, warehouse):
         )
     )
     assert after["tables"] == before["tables"] - 1
+
+
+def test_ddl_drops_a_table_from_a_catalog_file_until_it_is_exported_again(start_firn, warehouse, tmp_path):
+    catalog = tmp_path / "catalog.csv"
+
+    def export():
+        with connect(warehouse) as direct:
+            shop.export_catalog(direct, tmp_path / "draft.csv")
+        (tmp_path / "draft.csv").replace(catalog)
+
+    warehouse.run("create or replace table codes (code int)")
+    export()
+    firn = start_firn(flags={"--catalog": catalog})  # It needs no service login.
+    with connect(firn) as connection:
+        dashboard = Dashboard(firn, connection, itertools.count())
+        assert "remove_unused_joins" in dashboard.run(JOIN)["rules"]
+        # '1' and '01' are two groups, and both equal 1.
+        dashboard.run("create or replace table codes as select '1' as code union all select '01'")
+        assert "remove_unused_joins" not in dashboard.run(JOIN)["rules"]
+
+        firn.signal(signal.SIGHUP)
+        wait_for(lambda: any(event["what"] == "catalog" for event in trials.events(firn, "reloaded")))
+        assert "remove_unused_joins" not in dashboard.run(JOIN)["rules"], "the file is no newer"
+        other = JOIN.replace("code from codes group by code", "id as code from customers group by id")
+        wait_for(lambda: "remove_unused_joins" in dashboard.run(other)["rules"])
+
+        dashboard.run("create or replace table codes (code int)")
+        export()
+        wait_for(lambda: "remove_unused_joins" in dashboard.run(JOIN)["rules"])
 
 
 def test_the_catalog_is_refreshed(start, warehouse):

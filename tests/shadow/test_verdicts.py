@@ -20,6 +20,7 @@ def test_a_shape_is_tried_then_proven_then_rewritten_and_credited(start, warehou
     assert {line["reason"] for line in dashboard.firn.statements() if line["rules"]} == {"not_proven"}
     original_rows = dashboard.rows
 
+    warehouse.faults.slow("qualify", 1)  # A quicker run may have come from the result cache.
     line = dashboard.run()
     assert (line["action"], line["reason"], dashboard.rows) == ("rewritten", "proven", original_rows)
     assert len(sent_for_clients(warehouse, "qualify")) == 1
@@ -41,9 +42,20 @@ def test_a_shape_is_tried_then_proven_then_rewritten_and_credited(start, warehou
     assert "id < ?" in shape["diff"]
 
 
-def test_mode_shadow_proves_and_never_sends_until_the_policy_says_auto(start):
+def test_a_hit_in_the_result_cache_is_not_credited_as_a_run_even_if_firn_never_saw_the_miss(start, times):
+    times.update(original=7_200_000, rewrite=3_600_000)  # A credit apart.
+    dashboard = start()
+    assert dashboard.settle()[-1] == "proven"
+    elapsed_ms = dashboard.run()["elapsed_ms"]
+    dashboard.firn.restart()
+    total = json.loads(dashboard.firn.admin("/report.json"))["total"]
+    assert (total["applied"], total["credits_saved"]) == (1, pytest.approx(elapsed_ms / 3_600_000, abs=2e-6))
+
+
+def test_mode_shadow_proves_and_never_sends_until_the_policy_says_auto(start, warehouse):
     dashboard = start(policy("shadow"))
     assert dashboard.settle()[-1] == "proven"
+    warehouse.faults.slow("from orders", 0.1, times=1)
     line = dashboard.run()
     assert (line["action"], line["reason"]) == ("forwarded", "shadow")
     assert wait_for(lambda: json.loads(dashboard.firn.admin("/report.json"))["total"]["credits_forgone"]) > 0

@@ -1,11 +1,14 @@
 #include <gtest/gtest.h>
 
+#include "proxy/ledger/location.hpp"
+#include "proxy/shadow/book.hpp"
 #include "proxy/shadow/cache_hits.hpp"
 #include "proxy/shadow/judge.hpp"
 #include "proxy/shadow/queue.hpp"
 #include "proxy/shadow/repeatable.hpp"
 #include "proxy/shadow/statistics.hpp"
 #include "proxy/snowflake/service_session.hpp"
+#include "tests/unit/proxy/fakes.hpp"
 
 namespace firn::proxy::shadow {
 namespace {
@@ -36,7 +39,7 @@ TEST(Judge, AProofIsCheckedDailyAndExpiresUnlessUpheld) {
     EXPECT_EQ(standing_of(verdict), Standing::trusted);
     age(verdict, 24 * day);
     EXPECT_EQ(standing_of(verdict), Standing::unproven);
-    EXPECT_EQ(saving_per_run(verdict), 0);
+    EXPECT_EQ(saving_of_run(verdict, true, 2000), 0);
 }
 
 TEST(Judge, OneSlowCheckIsNoiseAndTwoInARowDemote) {
@@ -50,6 +53,51 @@ TEST(Judge, OneSlowCheckIsNoiseAndTwoInARowDemote) {
     measure(verdict, 4000, 4100, 2 * day);
     EXPECT_EQ(verdict.status, Status::trying);
     EXPECT_EQ(verdict.reason, "slowed_down");
+}
+
+TEST(Judge, ARewriteThatTimesOutLosesItsProofAndIsSlowerTheSecondTime) {
+    Verdict verdict = proven();
+    const TrialResult timeout{TrialResult::Finding::inconclusive, "rewrite_timed_out"};
+    judge(verdict, timeout, {}, day);
+    EXPECT_EQ(verdict.status, Status::trying);
+    EXPECT_EQ(saving_of_run(verdict, true, 2000), 0);
+    judge(verdict, timeout, {}, day);
+    EXPECT_EQ(verdict.status, Status::slower);
+    EXPECT_FALSE(wants_trial(verdict, day));
+}
+
+TEST(Judge, AShapeThatIsNeverConclusiveIsTriedEverMoreRarely) {
+    Verdict verdict;
+    std::vector<std::int64_t> days_tried;
+    for (std::int64_t today = 0; today < 50; ++today) {
+        age(verdict, today * day);
+        while (wants_trial(verdict, today * day)) {
+            judge(verdict, {TrialResult::Finding::inconclusive, "originals_disagree"}, {}, today * day);
+            days_tried.push_back(today);
+        }
+    }
+    EXPECT_EQ(days_tried, (std::vector<std::int64_t>{0, 0, 0, 1, 3, 7, 15, 29, 43}));
+}
+
+TEST(Judge, SaysWhenNoiseAndNotEvidenceMadeItNeutral) {
+    Verdict verdict;
+    for (int trial = 0; wants_trial(verdict, 0); ++trial) {
+        measure(verdict, 4000, trial % 2 == 0 ? 1000 : 8000);
+    }
+    EXPECT_EQ(verdict.status, Status::neutral);
+    EXPECT_EQ(verdict.reason, "too_noisy");
+}
+
+TEST(Judge, ARunThatMayHaveComeFromTheResultCacheGetsOnlyItsShare) {
+    Verdict verdict;
+    for (int trial = 0; trial < 3; ++trial) {
+        measure(verdict, 720'000, 360'000);  // A tenth of a credit is saved.
+    }
+    EXPECT_EQ(saving_of_run(verdict, true, 900'000), 100'000);
+    EXPECT_EQ(saving_of_run(verdict, true, 45'000), 100'000) << "a Large warehouse is eight times as quick";
+    EXPECT_EQ(saving_of_run(verdict, true, 3600), 1000);
+    EXPECT_EQ(saving_of_run(verdict, false, 3600), 500);
+    EXPECT_EQ(saving_of_run(proven(), true, 90), 25);
 }
 
 TEST(Judge, AMismatchOutlastsAPinLaterMatchesAndTime) {
@@ -70,11 +118,11 @@ TEST(Judge, AFewMillisecondsAreNoGain) {
 }
 
 TEST(Statistics, TheIntervalIsStudentsOnLogRatios) {
-    // Ratios of 1/4, 1/2 and 1: the logarithms' deviation is ln 2, and t(2) at 99% is 6.9646.
+    // Ratios of 1/4, 1/2 and 1: the logarithms' deviation is ln 2, and t(2) at 99.5% is 9.9248.
     const std::vector<ledger::Timing> timings = {{{3990}, {990}}, {{3990}, {1990}}, {{3990}, {3990}}};
     const Interval interval = interval_of(timings).value_or(Interval());
     EXPECT_NEAR(interval.estimate, 0.5, 1e-9);
-    EXPECT_NEAR(interval.high, 8.117, 0.001);
+    EXPECT_NEAR(interval.high, 26.54, 0.01);
 }
 
 TEST(Statistics, ALargerWarehouseIsComparedInCredits) {
@@ -165,6 +213,39 @@ TEST(Queue, GivesTheWeightiestFirstAndDropsTheLightest) {
     EXPECT_EQ(take(), "middling") << "one subject is not tried twice at once";
     queue.finish("heavy");
     EXPECT_EQ(take(), "heavy");
+}
+
+TEST(Book, WithoutTheLedgerAProofLapsesAndAMismatchHolds) {
+    const TemporaryFolder folder;
+    MemoryLog log;
+    Counters counters;
+    std::atomic<bool> is_down = false;
+    const auto open = [&] {
+        if (is_down) {
+            throw std::runtime_error("down");
+        }
+        return ledger::Location(folder.path).open(ledger::Access::read_write);
+    };
+    Book book(open, log, counters, Duration(400));
+    book.change({"good"}, [](Verdict& verdict) { verdict.status = Status::proven; });
+    book.change({"bad"}, [](Verdict& verdict) { verdict.status = Status::mismatch; });
+    const auto comes_to = [&](Standing expected) {
+        bool seen = false;
+        return eventually([&] { return seen |= book.standing("good") == expected; });
+    };
+    EXPECT_TRUE(comes_to(Standing::trusted));
+
+    is_down = true;
+    // A failure in a transaction makes the book drop its connection.
+    book.change({"other"}, [failed = std::make_shared<bool>()](Verdict&) {
+        if (!std::exchange(*failed, true)) {
+            throw std::runtime_error("down");
+        }
+    });
+    EXPECT_TRUE(comes_to(Standing::unproven));
+    EXPECT_EQ(book.standing("bad"), Standing::mismatched);
+    is_down = false;
+    EXPECT_TRUE(comes_to(Standing::trusted));
 }
 
 TEST(CacheHits, AreQuickRepeatsOfTheSameText) {
