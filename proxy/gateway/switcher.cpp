@@ -67,10 +67,12 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         co_await go_away(trip, destination.hinted);
     }
     const bool stays = !destination.hinted.empty() && trip.arrival.obstacle.empty();
+    // A procedure's USE of a warehouse that firn has visited would look like a late reply, and be undone.
+    const bool may_choose = effects.chooses_warehouse || (effects.calls_procedure && placement.switched);
     // A USE just before it would become the last query.
     if (!stays && !effects.reads_last_query_id && !placement.own_warehouse.empty() && !trip.arrival.refusal) {
         // Named, since GCC 12 frees a conditional's temporary twice inside a co_await.
-        const std::string resting = effects.chooses_warehouse ? "" : destination.resting;
+        const std::string resting = may_choose ? "" : destination.resting;
         co_await go_back(trip, resting);
     }
     if (trip.arrival.refusal) {
@@ -81,7 +83,7 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
     const std::optional<std::string> now = trip.state.lock()->warehouse();
     if (!placement.own_warehouse.empty() && now != placement.own_warehouse) {
         trip.arrival.warehouse = now.value_or(trip.session.context.warehouse);
-    } else if (!placement.own_warehouse.empty() && effects.chooses_warehouse) {
+    } else if (!placement.own_warehouse.empty() && may_choose) {
         // Written first, so that not even a restart undoes the client's choice.
         set_placement(trip, {});
         co_await ledger_.flush();

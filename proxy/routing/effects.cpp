@@ -32,9 +32,11 @@ Effects effects_of(std::string_view sql, const Outline& outline) {
     effects.reads_current_warehouse = mentions("CURRENT_WAREHOUSE");
     if (is_script) {
         effects.chooses_warehouse = mentions("WAREHOUSE");
+        effects.calls_procedure = mentions("CALL");
         effects.begins_transaction = mentions("BEGIN") || mentions("TRANSACTION");
     } else {
         effects.chooses_warehouse = words.starts_with("USE WAREHOUSE");
+        effects.calls_procedure = words.starts_with("CALL");
         effects.begins_transaction = words.starts_with("BEGIN") || words.starts_with("START");
         effects.ends_transaction = words.starts_with("COMMIT") || words.starts_with("ROLLBACK");
     }

@@ -12,6 +12,7 @@ struct Effects {
     bool reads_last_query_id = false;
     bool reads_current_warehouse = false;
     bool chooses_warehouse = false;
+    bool calls_procedure = false;  ///< Which may choose a warehouse unseen.
     bool begins_transaction = false;
     bool ends_transaction = false;
 };

@@ -151,6 +151,16 @@ def test_the_clients_own_use_warehouse_wins_even_over_a_restart(firn, ran_on):
         assert routing_of(firn, connection) == "client_chose_warehouse"
 
 
+def test_a_procedures_use_warehouse_wins_too(warehouse, firn, ran_on):
+    def as_a_procedure(request, answer):
+        request.json["sqlText"] = f"use warehouse {LARGE}"
+        return answer(request)
+
+    warehouse.faults.intercept(as_a_procedure, sql="call grow")
+    with connect(firn) as connection:
+        assert ran_on(connection, HEAVY, "call grow()", LIGHT, LIGHT)[2:] == [LARGE, LARGE]
+
+
 def test_a_crash_does_not_strand_a_session(firn, ran_on):
     with connect(firn) as connection:
         assert ran_on(connection, HEAVY) == [LARGE]
