@@ -74,14 +74,18 @@ int diff(const Flags& flags) {
     Changes changes;
     double total = 0;
     double changed = 0;
+    double uncertain = 0;
     const std::shared_ptr<const Catalog> catalog =
         flags.catalog.empty() ? nullptr : load_catalog(flags.catalog);
-    const std::size_t unread = read_workload(flags.workload, catalog, [&](RecordedStatement& statement) {
+    const advisor::BadRows unread = read_workload(flags.workload, catalog, [&](RecordedStatement& statement) {
         ++total;
         // The log does not say which rules were tried, but it was written under the old policies.
         statement.tried = proxy::gateway::recipe_of(before.choose(statement.caller).policy, Mode::observe);
         const Treatment was = treatment(before, statement);
         const Treatment will_be = treatment(after, statement);
+        if (!before.choose(statement.caller).certain || !after.choose(statement.caller).certain) {
+            ++uncertain;
+        }
         if (was.what == will_be.what) {
             return;
         }
@@ -99,9 +103,14 @@ int diff(const Flags& flags) {
     if (!changes.empty()) {
         print_table(changes);
     }
-    if (unread > 0) {
-        std::cerr << "warning: " << flags.workload << ": " << count(static_cast<double>(unread), "line")
-                  << " could not be read\n";
+    if (uncertain > 0) {
+        std::cout << "\nFor " << count(uncertain, "statement")
+                  << ", the workload lacks a user, role, warehouse or tag on which a policy matches, "
+                     "so more may change than is shown.\n";
+    }
+    if (unread.count > 0) {
+        std::cerr << "warning: " << count(static_cast<double>(unread.count), "line")
+                  << " could not be read, such as " << unread.first_few.front() << '\n';
     }
     return flags.exit_code && !changes.empty() ? 1 : 0;
 }

@@ -11,6 +11,7 @@
 namespace firn::cli {
 namespace {
 
+using advisor::BadRows;
 namespace gateway = proxy::gateway;
 using proxy::ledger::Decision;
 using Visitor = std::function<void(RecordedStatement&)>;
@@ -71,8 +72,8 @@ bool is_statement_log(const std::string& path) {
     return false;
 }
 
-std::size_t read_log(const std::string& path, const Visitor& visit) {
-    std::size_t unread = 0;
+BadRows read_log(const std::string& path, const Visitor& visit) {
+    BadRows unread;
     advisor::Lines lines(path);
     while (const std::optional<std::string_view> line = lines.next()) {
         if (const std::optional<Decision> decision = proxy::ledger::decision_from_log(std::string(*line))) {
@@ -82,7 +83,8 @@ std::size_t read_log(const std::string& path, const Visitor& visit) {
                 visit(statement);
             }
         } else if (!proxy::trim(*line).empty()) {
-            ++unread;
+            unread.add(path + ", line " + std::to_string(lines.number()) +
+                       ": not a line of the statement log");
         }
     }
     return unread;
@@ -100,8 +102,8 @@ const Result& RecordedText::rewritten_by(const proxy::ledger::Recipe& recipe) {
     return entry->second;
 }
 
-std::size_t read_workload(const std::string& path, const std::shared_ptr<const Catalog>& catalog,
-                          const Visitor& visit) {
+BadRows read_workload(const std::string& path, const std::shared_ptr<const Catalog>& catalog,
+                      const Visitor& visit) {
     if (path == "-") {
         throw std::invalid_argument("--workload must be a file");
     }
@@ -110,14 +112,21 @@ std::size_t read_workload(const std::string& path, const std::shared_ptr<const C
     }
     advisor::RowReader reader;
     reader.columns = advisor::column_names;
+    bool has_text = false;
     reader.on_row = [&](const advisor::Row& row) {
-        RecordedStatement statement = from_history(advisor::to_record(row, ""), catalog);
+        const advisor::Record record = advisor::to_record(row, "");
+        has_text = has_text || !record.text.empty();
+        RecordedStatement statement = from_history(record, catalog);
         visit(statement);
     };
     reader.on_progress = [](double) {};
-    advisor::BadRows bad_rows;
+    BadRows bad_rows;
     advisor::read_rows(path, reader, bad_rows);
-    return bad_rows.count;
+    if (!has_text) {
+        // "Nothing would change" must not be the answer to an export that shows nothing.
+        throw std::runtime_error(path + ": no row has a QUERY_TEXT, so there is nothing to compare");
+    }
+    return bad_rows;
 }
 
 }  // namespace firn::cli

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "advisor/input/rows.hpp"
 #include "proxy/ledger/records.hpp"
 #include "proxy/policy/policy.hpp"
 
@@ -39,8 +40,8 @@ struct RecordedStatement {
     std::vector<std::string> rules;
 };
 
-/// Returns how many lines or rows could not be read. Throws if the file is neither kind.
-std::size_t read_workload(const std::string& path, const std::shared_ptr<const Catalog>& catalog,
-                          const std::function<void(RecordedStatement&)>& visit);
+/// Returns the lines or rows that could not be read. Throws if the file is neither kind.
+advisor::BadRows read_workload(const std::string& path, const std::shared_ptr<const Catalog>& catalog,
+                               const std::function<void(RecordedStatement&)>& visit);
 
 }  // namespace firn::cli

@@ -41,6 +41,21 @@ std::string with_line_feeds(std::string text) {
     return text;
 }
 
+/// What a word processor or a web page puts in place of a space or a quote.
+bool has_typographic_marks(std::string_view text) {
+    constexpr std::array<std::string_view, 5> marks = {"\u00A0", "\u2018", "\u2019", "\u201C", "\u201D"};
+    return std::ranges::any_of(
+        marks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
+}
+
+/// For a syntax error that an editor does not show.
+std::string unseen_cause(std::string_view text) {
+    if (text.find("\n\t") != std::string_view::npos) {
+        return "; indent with spaces, not tabs";
+    }
+    return has_typographic_marks(text) ? "; the file has a non-breaking space or a curly quote" : "";
+}
+
 class PolicyReader : YamlReader {
 public:
     PolicyReader(const PolicyFile& file, Loaded& report) : YamlReader(file.name, report), source_(file) {}
@@ -56,7 +71,7 @@ public:
                 return read_policy({"the policy", documents[0], documents[0].Mark()});
             }
         } catch (const YAML::Exception& failure) {
-            error(failure.mark, "not valid YAML: " + failure.msg);
+            error(failure.mark, "not valid YAML: " + failure.msg + unseen_cause(source_.text));
         }
         return {};
     }
@@ -171,6 +186,9 @@ private:
                 error(item.mark,
                       "a pattern is one name of up to 255 characters, in which only * and ? are "
                       "special; write several as [A, B]");
+            } else if (has_typographic_marks(pattern)) {
+                warn(item.mark,
+                     "this pattern has a non-breaking space or a curly quote, which a name must have too");
             }
         }
         if (const Entry* entry = find(keys, key); entry != nullptr && patterns.empty()) {

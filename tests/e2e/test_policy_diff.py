@@ -102,6 +102,16 @@ def test_a_log_cannot_rule_out_what_was_not_tried(diff, logged):
     )
 
 
+def test_a_workload_that_cannot_tell_says_so(tmp_path, diff, export):
+    workload = export(QUERY)
+    workload.write_text(workload.read_text().replace("role_name", "other"))
+    assert "more may change" in diff(OBSERVE, f"{ENFORCE}match: {{roles: BI}}", workload)
+    for rows in ([], [""]):
+        folders = [tmp_path / "old", tmp_path / "new"]
+        done = run_firn("policy", "diff", *folders, "--workload", export(*rows), check=False)
+        assert done.returncode == 2 and "no row has a QUERY_TEXT" in done.stderr
+
+
 def test_an_export_is_read_with_the_catalog(tmp_path, diff, export):
     catalog = tmp_path / "columns.csv"
     catalog.write_text(

@@ -129,6 +129,12 @@ TEST(Policy, AFileSavedOnWindowsReadsTheSame) {
     EXPECT_TRUE(errors({"\xEF\xBB\xBFteam: a\r\n\r\nbad: 1\r\n"}).starts_with("a.yaml:3: unknown key"));
 }
 
+TEST(Policy, CharactersThatAnEditorHidesAreNamed) {
+    EXPECT_TRUE(errors({"team: a\nmatch:\n\troles: A\n\tusers: B"}).ends_with("not tabs"));
+    EXPECT_TRUE(errors({"team:\u00A0a\nmode: off"}).ends_with("a non-breaking space or a curly quote"));
+    EXPECT_EQ(load({"team: a\nmatch: {roles: [\u201CA\u201D,\u00A0B, C]}"}).warnings.size(), 2U);
+}
+
 TEST(Policy, ARolloutOfOneMayHaveMeantOnePercent) {
     EXPECT_EQ(load({"team: a\nrollout: 1"}).warnings.size(), 1U);
     EXPECT_TRUE(load({"team: a\nrollout: 1%"}).warnings.empty());
