@@ -140,7 +140,9 @@ def test_the_kill_switch_acts_at_once_and_survives_a_crash(tmp_path, firn, log_i
     assert run_firn("pause", "--state", tmp_path, check=False).returncode == 2
 
 
-def test_a_pause_that_cannot_be_stored_yet_is_in_force(firn, client):
+def test_a_pause_that_cannot_be_stored_yet_is_in_force(start_firn, log_in):
+    firn = start_firn(flags={"--ledger-wait-ms": 200})
+    client = log_in(firn)
     with locked_ledger(firn):
         assert post(firn, "/pause") == 202
         reply = client.query(QUERY)

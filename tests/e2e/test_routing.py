@@ -178,7 +178,8 @@ def test_a_refused_use_leaves_the_statement_where_it_was(warehouse, start_firn, 
     assert wait_for(lambda: events(firn, "warehouse_refused"))[0]["warehouse"] == FORBIDDEN
 
 
-def test_no_session_leaves_while_its_way_back_cannot_be_stored(warehouse, firn):
+def test_no_session_leaves_while_its_way_back_cannot_be_stored(warehouse, start_firn):
+    firn = start_firn(policy(), flags={"--ledger-wait-ms": 200})
     with connect(firn) as connection, locked_ledger(firn):
         assert routing_of(firn, connection) == "ledger_unavailable"
     assert not warehouse.received("use warehouse")
