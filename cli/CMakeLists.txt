@@ -9,3 +9,9 @@ target_compile_definitions(firn PRIVATE FIRN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(firn
   PRIVATE firn_proxy firn_advisor firn_rewriter CLI11::CLI11 fmt::fmt simdjson::simdjson yaml-cpp)
 target_link_options(firn PRIVATE LINKER:-z,relro,-z,now)
+
+# glibc's allocator took a fifth of the proxy's time. The sanitizers bring their own.
+if(NOT FIRN_SANITIZERS)
+  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
+  target_link_libraries(firn PRIVATE ${JEMALLOC_LIBRARY})
+endif()

@@ -7,14 +7,17 @@ find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Its CMake package would also ask for an HTTP server and client, which firn does not use.
 find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
 find_library(JWT_LIBRARY jwt REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
 firn_sources(sources *.cpp)
 add_library(firn_proxy STATIC ${sources})
 target_include_directories(firn_proxy PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(firn_proxy
   PUBLIC firn_advisor firn_rewriter
-  PRIVATE Boost::url OpenSSL::SSL PostgreSQL::PostgreSQL SQLite::SQLite3 Threads::Threads ZLIB::ZLIB
-          fmt::fmt simdjson::simdjson spdlog::spdlog yaml-cpp ${JWT_LIBRARY} ${PROMETHEUS_LIBRARY})
+  PRIVATE Boost::url OpenSSL::SSL PkgConfig::xxhash PostgreSQL::PostgreSQL SQLite::SQLite3 Threads::Threads
+          ZLIB::ZLIB fmt::fmt simdjson::simdjson spdlog::spdlog yaml-cpp
+          ${DEFLATE_LIBRARY} ${JWT_LIBRARY} ${PROMETHEUS_LIBRARY})

@@ -2,18 +2,24 @@
 
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <stdexcept>
 
 namespace firn::proxy {
 
 std::string digest(std::string_view text) {
-    // Fetched once: naming the algorithm in each call costs more than hashing a token.
+    // Made once: setting up costs more than hashing a token.
     static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+    thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(),
+                                                                                       EVP_MD_CTX_free);
     std::array<unsigned char, EVP_MAX_MD_SIZE> bytes{};
-    if (EVP_Digest(text.data(), text.size(), bytes.data(), nullptr, sha256, nullptr) != 1) {
+    if (!context || EVP_DigestInit_ex(context.get(), sha256, nullptr) != 1 ||
+        EVP_DigestUpdate(context.get(), text.data(), text.size()) != 1 ||
+        EVP_DigestFinal_ex(context.get(), bytes.data(), nullptr) != 1) {
         throw std::runtime_error("OpenSSL offers no SHA-256");
     }
     constexpr std::string_view digits = "0123456789abcdef";
@@ -23,6 +29,10 @@ std::string digest(std::string_view text) {
         hex[2 * i + 1] = digits[bytes[i] % 16];
     }
     return hex;
+}
+
+std::uint64_t quick_hash(std::string_view text) {
+    return XXH3_64bits(text.data(), text.size());
 }
 
 std::string derived_uuid(std::string_view seed) {

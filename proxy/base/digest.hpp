@@ -1,6 +1,7 @@
 // Hashes and ids.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,9 @@ namespace firn::proxy {
 
 /// 128 bits of SHA-256, in hex: it names a secret without revealing it.
 std::string digest(std::string_view text);
+
+/// For looking text up. It keeps no secret, and a hit must still compare the text.
+std::uint64_t quick_hash(std::string_view text);
 
 /// A UUID that depends only on `seed`, so that every process arrives at the same one.
 std::string derived_uuid(std::string_view seed);

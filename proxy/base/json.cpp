@@ -6,6 +6,7 @@
 
 #include "proxy/base/json_writer.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/base/units.hpp"
 
 namespace firn::proxy::json {
 
@@ -59,6 +60,7 @@ Value Value::operator[](std::string_view key) const {
 std::vector<Value> Value::items() const {
     std::vector<Value> items;
     if (simdjson::dom::array array; Access::read(*this, array)) {
+        items.reserve(array.size());
         for (const Element item : array) {
             items.push_back(Access::wrap(item));
         }
@@ -69,6 +71,7 @@ std::vector<Value> Value::items() const {
 std::vector<std::pair<std::string_view, Value>> Value::members() const {
     std::vector<std::pair<std::string_view, Value>> members;
     if (simdjson::dom::object object; Access::read(*this, object)) {
+        members.reserve(object.size());
         for (const auto member : object) {
             members.emplace_back(member.key, Access::wrap(member.value));
         }
@@ -77,12 +80,10 @@ std::vector<std::pair<std::string_view, Value>> Value::members() const {
 }
 
 bool Value::repeats_a_key() const {
-    std::vector<std::string_view> keys;
-    for (const auto& [key, value] : members()) {
-        keys.push_back(key);
-    }
-    std::sort(keys.begin(), keys.end());
-    return std::adjacent_find(keys.begin(), keys.end()) != keys.end();
+    using Member = std::pair<std::string_view, Value>;
+    std::vector<Member> sorted = members();
+    std::ranges::sort(sorted, {}, &Member::first);
+    return std::ranges::adjacent_find(sorted, {}, &Member::first) != sorted.end();
 }
 
 std::string_view Value::string() const {
@@ -115,13 +116,27 @@ bool Value::is_true() const {
     return equals_ignoring_case(value, "true") || value == "1";
 }
 
-struct Document::Parser {
-    simdjson::dom::parser dom;
+namespace {
+
+/// Setting up a parser costs more than a small parse, so each thread keeps one. Its buffers grow with
+/// the text, so a large text gets `fresh`.
+template <typename Parser>
+Parser& parser_for(std::string_view text, Parser& fresh) {
+    thread_local Parser kept;
+    return text.size() <= 64 * kib ? kept : fresh;
+}
+
+}  // namespace
+
+struct Document::Tree {
+    simdjson::dom::document document;
 };
 
-Document::Document(const std::string& text) : parser_(std::make_unique<Parser>()) {
-    if (Element root; parser_->dom.parse(text).get(root) == simdjson::SUCCESS) {
-        root_ = Access::wrap(root);
+Document::Document(const std::string& text) : tree_(std::make_unique<Tree>()) {
+    simdjson::dom::parser fresh;
+    const auto parsed = parser_for(text, fresh).parse_into_document(tree_->document, text);
+    if (parsed.error() == simdjson::SUCCESS) {
+        root_ = Access::wrap(parsed.value_unsafe());
     }
 }
 
@@ -139,9 +154,10 @@ struct Span {
 
 std::vector<Span> member_spans(std::string_view object) {
     const simdjson::padded_string padded(object);
-    simdjson::ondemand::parser parser;
-    simdjson::ondemand::document document = parser.iterate(padded);
+    simdjson::ondemand::parser fresh;
+    simdjson::ondemand::document document = parser_for(object, fresh).iterate(padded);
     std::vector<Span> spans;
+    spans.reserve(16);
     for (simdjson::ondemand::field field : document.get_object()) {
         Span& span = spans.emplace_back();
         span.start = static_cast<std::size_t>(field.key().raw() - padded.data()) - 1;
@@ -162,7 +178,9 @@ std::vector<Span> member_spans(std::string_view object) {
 std::string edit(std::string_view object, const std::vector<Edit>& edits) {
     const std::vector<Span> spans = member_spans(object);
     const std::size_t head = spans.empty() ? object.rfind('}') : spans.front().start;
-    std::string out(object.substr(0, head));
+    std::string out;
+    out.reserve(object.size() + kib);
+    out = object.substr(0, head);
     std::size_t previous_end = head;
     for (const Span& span : spans) {
         const auto change = std::ranges::find(edits, span.key, &Edit::key);

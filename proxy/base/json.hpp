@@ -48,8 +48,8 @@ public:
     Value operator[](std::string_view key) const { return root_[key]; }
 
 private:
-    struct Parser;
-    std::unique_ptr<Parser> parser_;
+    struct Tree;
+    std::unique_ptr<Tree> tree_;
     Value root_;
 };
 

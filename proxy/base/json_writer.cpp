@@ -1,10 +1,13 @@
 #include "proxy/base/json_writer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
 namespace firn::proxy::json {
 namespace {
+
+constexpr std::size_t usual_bytes = 320;
 
 void append_escape(std::string& out, unsigned char c) {
     constexpr std::string_view digits = "0123456789abcdef";
@@ -17,18 +20,23 @@ void append_escape(std::string& out, unsigned char c) {
     }
 }
 
+constexpr std::array<bool, 256> needs_escape = [] {
+    std::array<bool, 256> table{};
+    std::fill_n(table.begin(), ' ', true);
+    table['"'] = table['\\'] = true;
+    return table;
+}();
+
 void append_quoted(std::string& out, std::string_view text) {
+    const auto is_special = [](unsigned char c) { return needs_escape[c]; };
     out += '"';
-    std::size_t copied = 0;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        const auto c = static_cast<unsigned char>(text[i]);
-        if (c < ' ' || c == '"' || c == '\\') {
-            out += text.substr(copied, i - copied);
-            append_escape(out, c);
-            copied = i + 1;
-        }
+    for (const char* special = nullptr;
+         (special = std::find_if(text.begin(), text.end(), is_special)) != text.end();) {
+        out.append(text.begin(), special);
+        append_escape(out, *special);
+        text = {special + 1, text.end()};
     }
-    out += text.substr(copied);
+    out += text;
     out += '"';
 }
 
@@ -42,7 +50,9 @@ std::string quote(std::string_view text) {
 }
 
 void Object::begin(std::string_view key) {
-    if (!members_.empty()) {
+    if (members_.empty()) {
+        members_.reserve(usual_bytes);
+    } else {
         members_ += ',';
     }
     append_quoted(members_, key);
@@ -83,6 +93,13 @@ Object& Object::raw(std::string_view key, std::string_view value) {
     begin(key);
     members_ += value;
     return *this;
+}
+
+std::string Object::text() const {
+    std::string text;
+    text.reserve(members_.size() + 2);
+    text.append(1, '{').append(members_).push_back('}');
+    return text;
 }
 
 Object& Object::merge(const Object& other) {

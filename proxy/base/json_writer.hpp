@@ -24,7 +24,7 @@ public:
     /// Adds every member of `other`.
     Object& merge(const Object& other);
 
-    std::string text() const { return "{" + members_ + "}"; }
+    std::string text() const;
 
 private:
     void begin(std::string_view key);

@@ -6,55 +6,66 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include "proxy/base/guarded.hpp"
+#include <mutex>
+#include <unordered_map>
 
 namespace firn::proxy {
 namespace {
 
-/// The registry checks a name each time that it is asked for it, which is too slow for every statement.
+/// The registry copies and checks a name and its labels each time that it is asked for them, which is too
+/// slow for every statement.
 template <typename Kind>
-class Families {
+class Series {
 public:
-    prometheus::Family<Kind>& of(const Metric& metric, prometheus::Registry& registry) {
-        const auto known = known_.lock();
-        prometheus::Family<Kind>*& family = (*known)[metric.name];
-        if (family == nullptr) {
-            prometheus::detail::Builder<Kind> builder;
-            family =
-                &builder.Name(std::string(metric.name)).Help(std::string(metric.help)).Register(registry);
+    /// `settings` are for a series that is new.
+    Kind& of(const Metric& metric, LabelViews labels, prometheus::Registry& registry,
+             const auto&... settings) {
+        const std::lock_guard lock(mutex_);
+        key_ = metric.name;
+        for (const auto& [name, value] : labels) {
+            key_.push_back('\0');
+            key_ += value;
         }
-        return *family;
+        Kind*& series = known_[key_];
+        if (series == nullptr) {
+            prometheus::detail::Builder<Kind> builder;
+            builder.Name(std::string(metric.name)).Help(std::string(metric.help));
+            series = &builder.Register(registry).Add(Labels(labels.begin(), labels.end()), settings...);
+        }
+        return *series;
     }
 
 private:
-    Guarded<std::map<std::string_view, prometheus::Family<Kind>*>> known_;
+    std::mutex mutex_;
+    std::string key_;  ///< Kept for its memory.
+    std::unordered_map<std::string, Kind*> known_;
 };
 
 }  // namespace
 
 struct Metrics::State {
     prometheus::Registry registry;
-    Families<prometheus::Counter> counters;
-    Families<prometheus::Gauge> gauges;
-    Families<prometheus::Histogram> histograms;
+    Series<prometheus::Counter> counters;
+    Series<prometheus::Gauge> gauges;
+    Series<prometheus::Histogram> histograms;
 };
 
 Metrics::Metrics() : state_(std::make_unique<State>()) {}
 
 Metrics::~Metrics() = default;
 
-void Metrics::add(const Metric& metric, const Labels& labels, double amount) {
-    state_->counters.of(metric, state_->registry).Add(labels).Increment(amount);
+void Metrics::add(const Metric& metric, LabelViews labels, double amount) {
+    state_->counters.of(metric, labels, state_->registry).Increment(amount);
 }
 
-void Metrics::set(const Metric& metric, const Labels& labels, double value) {
-    state_->gauges.of(metric, state_->registry).Add(labels).Set(value);
+void Metrics::set(const Metric& metric, LabelViews labels, double value) {
+    state_->gauges.of(metric, labels, state_->registry).Set(value);
 }
 
 void Metrics::observe_seconds(const Metric& metric, double seconds) {
     static const prometheus::Histogram::BucketBoundaries buckets = {
         0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1, 10};
-    state_->histograms.of(metric, state_->registry).Add({}, buckets).Observe(seconds);
+    state_->histograms.of(metric, {}, state_->registry, buckets).Observe(seconds);
 }
 
 std::string Metrics::exposition(const std::vector<Sample>& samples) const {

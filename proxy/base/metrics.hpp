@@ -21,6 +21,8 @@ struct Metric {
 };
 
 using Labels = std::map<std::string, std::string>;
+/// Labels written in a call, which cost no copy.
+using LabelViews = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 /// A value that is kept elsewhere and read at each scrape: a counter if its name ends in _total.
 struct Sample {
@@ -36,9 +38,9 @@ public:
     ~Metrics();
 
     /// To a counter.
-    void add(const Metric& metric, const Labels& labels = {}, double amount = 1);
+    void add(const Metric& metric, LabelViews labels = {}, double amount = 1);
     /// A gauge.
-    void set(const Metric& metric, const Labels& labels, double value);
+    void set(const Metric& metric, LabelViews labels, double value);
     /// In a histogram from 50 microseconds to 10 seconds.
     void observe_seconds(const Metric& metric, double seconds);
 

@@ -21,8 +21,8 @@ inline std::string to_upper(std::string_view text) {
 }
 
 inline bool equals_ignoring_case(std::string_view a, std::string_view b) {
-    return a.size() == b.size() && std::equal(a.begin(), a.end(), b.begin(),
-                                              [](char x, char y) { return to_upper(x) == to_upper(y); });
+    const auto alike = [](char x, char y) { return to_upper(x) == to_upper(y); };
+    return a.size() == b.size() && (a == b || std::equal(a.begin(), a.end(), b.begin(), alike));
 }
 
 inline std::string_view trim(std::string_view text) {

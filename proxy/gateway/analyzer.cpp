@@ -1,5 +1,6 @@
 #include "proxy/gateway/analyzer.hpp"
 
+#include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/gateway/permissions.hpp"
 
@@ -13,10 +14,17 @@ constexpr std::size_t max_notes = 40;
 /// Everything that a rewrite depends on. The text is only hashed here, so a hit must still compare it.
 std::string cache_key(const std::string& sql, const snowflake::Context& context, const ledger::Recipe& recipe,
                       const Catalog* catalog) {
-    std::string key = std::to_string(std::hash<std::string>()(sql)) + " ";
-    key += catalog == nullptr ? "" : std::to_string(catalog->version());
-    key += " " + join(recipe.rules, ",") + " " + join(recipe.switches, ",") + " ";
-    return key + std::to_string(context.database.size()) + " " + context.database + context.schema;
+    std::string key;
+    key.reserve(256);
+    const auto add = [&](std::string_view part) { key.append(part).push_back('\0'); };
+    add(std::to_string(quick_hash(sql)));
+    add(catalog == nullptr ? "" : std::to_string(catalog->version()));
+    std::ranges::for_each(recipe.rules, add);
+    std::ranges::for_each(recipe.switches, add);
+    add(std::to_string(context.database.size()));
+    add(context.database);
+    add(context.schema);
+    return key;
 }
 
 std::shared_ptr<const std::vector<Note>> take_notes(Result& result) {
@@ -32,7 +40,8 @@ std::shared_ptr<const std::vector<Note>> take_notes(Result& result) {
 }  // namespace
 
 std::size_t Analysis::bytes() const {
-    std::size_t total = sizeof(Analysis) + 512 + original.capacity() + result.sql.capacity();
+    std::size_t total =
+        sizeof(Analysis) + 512 + original.capacity() + result.sql.capacity() + quoted_rewrite.capacity();
     total += lasting_effects.redefined.size() * kib;
     for (const Note& note : *notes) {
         total += sizeof(Note) + note.rule.size() + note.code.size() + note.message.size();
@@ -124,7 +133,9 @@ void Analyzer::run(Job& job) {
         job.options.deadline = Clock::now() + settings_.budget * overrun_factor;
         analysis->result = settings_.rewrite(analysis->original, job.options);
         analysis->notes = take_notes(analysis->result);
-        if (!analysis->has_rewrite()) {
+        if (analysis->has_rewrite()) {
+            analysis->quoted_rewrite = json::quote(analysis->result.sql);
+        } else {
             std::string().swap(analysis->result.sql);
         }
         // Also one that timed out: trying again would make each repeat of it wait for nothing.

@@ -26,6 +26,7 @@ struct Analysis {
     shadow::Effects lasting_effects;
     /// Its `sql` is empty unless rewritten, and its notes have moved to `notes`.
     Result result;
+    std::string quoted_rewrite;  ///< `result.sql` as a JSON string.
     std::shared_ptr<const std::vector<Note>> notes;
 
     bool has_rewrite() const { return result.status == Status::rewritten; }

@@ -26,11 +26,14 @@ Outcome outcome_of(const Reply& reply) {
 }
 
 /// Until Snowflake answers, the context of a call to the SQL API is only the caller's claim.
-Decision as_vouched_for(Decision decision, snowflake::Api api) {
-    if (api == snowflake::Api::sql_api) {
-        decision.context = {};
+void save_unanswered(ledger::Ledger& ledger, const Decision& decision, snowflake::Api api) {
+    if (api == snowflake::Api::driver) {
+        ledger.save_decision(decision);
+        return;
     }
-    return decision;
+    Decision vouched_for = decision;
+    vouched_for.context = {};
+    ledger.save_decision(vouched_for);
 }
 
 void add_other_id(Decision& decision, const std::string& id) {
@@ -53,7 +56,7 @@ void adopt_query_id(Decision& decision, const Reply& reply) {
 
 // Decisions are saved under their statement's lock, so that the ledger gets their versions in order.
 
-void Recorder::decided(const Statement& statement, Plan plan, const Submission& submission) {
+void Recorder::decided(const Statement& statement, Plan&& plan, const Submission& submission) {
     count_added_latency(counters_.metrics, Clock::now() - submission.read_at);
     if (plan.decision.action != Action::rewritten && !log_full_text_) {
         plan.analysis.reset();
@@ -62,7 +65,7 @@ void Recorder::decided(const Statement& statement, Plan plan, const Submission& 
         return;
     }
     const auto progress = statement->lock();
-    ledger_.save_decision(as_vouched_for(progress->decision, submission.caller.api));
+    save_unanswered(ledger_, progress->decision, submission.caller.api);
 }
 
 void Recorder::falling_back(const Statement& statement, const Reply& failure) {
@@ -101,33 +104,27 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
 }
 
 void Recorder::finished(const Statement& statement, const Reply& reply, Via via) {
-    Decision decision;
-    std::shared_ptr<const shadow::Watch> watch;
-    {
-        const auto progress = statement->lock();
-        Decision& current = progress->decision;
-        adopt_query_id(current, reply);
-        const bool first = current.outcome == Outcome::pending;
-        const Outcome outcome = outcome_of(reply);
-        if (first || outcome == Outcome::succeeded || outcome == Outcome::failed) {
-            current.outcome = outcome;
-            current.error_code = outcome == Outcome::failed ? reply.code : "";
-        }
-        if (first) {
-            current.elapsed_ms = std::max<std::int64_t>(unix_millis() - current.started_at, 0);
-            count(current);
-        }
-        ledger_.save_decision(current);
-        if (first || via == Via::submission) {
-            write_line(*progress, !first);
-        }
-        decision = current;
-        watch = std::move(progress->watch);
+    const auto progress = statement->lock();
+    Decision& decision = progress->decision;
+    adopt_query_id(decision, reply);
+    const bool first = decision.outcome == Outcome::pending;
+    const Outcome outcome = outcome_of(reply);
+    if (first || outcome == Outcome::succeeded || outcome == Outcome::failed) {
+        decision.outcome = outcome;
+        decision.error_code = outcome == Outcome::failed ? reply.code : "";
     }
-    if (watch) {
+    if (first) {
+        decision.elapsed_ms = std::max<std::int64_t>(unix_millis() - decision.started_at, 0);
+        count(decision);
+    }
+    ledger_.save_decision(decision);
+    if (first || via == Via::submission) {
+        write_line(*progress, !first);
+    }
+    if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
     }
-    tracker_.stop_following(decision, statement);
+    tracker_.stop_following(statement, *progress);
     router_.finished(decision);
     if (decision.action == Action::fell_back && decision.outcome == Outcome::succeeded) {
         quarantine(decision);
@@ -153,7 +150,7 @@ void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
         const auto progress = statement->lock();
         progress->last_heard_of = Clock::now();
         add_other_id(progress->decision, progress->decision.request_id);
-        ledger_.save_decision(as_vouched_for(progress->decision, api));
+        save_unanswered(ledger_, progress->decision, api);
         key = progress->decision.key;
     }
     if (api == snowflake::Api::driver) {

@@ -22,7 +22,7 @@ public:
           log_full_text_(log_full_text) {}
 
     /// Before anything is sent, so that a retry finds the decision even if firn dies meanwhile.
-    void decided(const Statement& statement, Plan plan, const Submission& submission);
+    void decided(const Statement& statement, Plan&& plan, const Submission& submission);
     /// Before the client's text is sent in place of the rewrite that got `failure`.
     void falling_back(const Statement& statement, const snowflake::Reply& failure);
     /// `original` is the client's request, if a later poll may have to fall back on it.

@@ -1,6 +1,6 @@
 #include "proxy/gateway/statement_metrics.hpp"
 
-#include <set>
+#include <algorithm>
 
 namespace firn::proxy::gateway {
 namespace {
@@ -18,9 +18,11 @@ constexpr Metric added_latency{"firn_added_latency_seconds",
                                "Time from a statement's arrival until firn is ready to send it."};
 
 void count_declines(Metrics& metrics, const ledger::Decision& decision) {
-    std::set<std::pair<std::string_view, std::string_view>> counted;
     for (const Note& note : *decision.notes) {
-        if (!note.applied && !note.rule.empty() && counted.emplace(note.rule, note.code).second) {
+        const auto is_alike = [&](const Note& other) {
+            return other.code == note.code && other.rule == note.rule;
+        };
+        if (!note.applied && !note.rule.empty() && std::none_of(decision.notes->data(), &note, is_alike)) {
             metrics.add(declines, {{"rule", note.rule}, {"reason", note.code}});
         }
     }
@@ -30,7 +32,7 @@ void count_declines(Metrics& metrics, const ledger::Decision& decision) {
 
 void count_statement(Metrics& metrics, const ledger::Decision& decision) {
     const std::string& team = decision.team;
-    const std::string action(to_string(decision.action));
+    const std::string_view action = to_string(decision.action);
     metrics.add(statements, {{"team", team}, {"action", action}});
     for (const std::string& rule : decision.rules) {
         metrics.add(rules, {{"team", team}, {"rule", rule}, {"action", action}});

@@ -136,11 +136,11 @@ Task<net::Response> Statements::abort(net::Request& http) {
     std::string body;
     std::string request_id;
     std::string sql;
-    const Channel::Reader read_body = [&](std::string text) {
+    const Channel::Reader read_body = [&](const std::string& text) {
         const json::Document document(text);
         request_id = document["requestId"].string();
         sql = document["sqlText"].string();
-        body = std::move(text);
+        body = text;
     };
     co_await channel_.read_request(http, read_body);
     const Caller caller = co_await identify(http, Api::driver);
@@ -161,7 +161,7 @@ Task<net::Response> Statements::abort(net::Request& http) {
         edits.push_back({"requestId", json::quote(fallback_id(request_id))});
     } else if (progress.decision.action == Action::rewritten && progress.analysis &&
                progress.analysis->original == sql) {
-        edits.push_back({"sqlText", json::quote(progress.analysis->result.sql)});
+        edits.push_back({"sqlText", progress.analysis->quoted_rewrite});
     } else {
         co_return co_await channel_.relay(http);
     }
@@ -200,14 +200,15 @@ Task<Caller> Statements::identify(const net::Request& http, Api api) {
 
 Task<> Statements::read(Submission& submission) {
     Caller& caller = submission.caller;
-    const Channel::Reader read_body = [&](std::string text) {
+    const Channel::Reader read_body = [&](const std::string& text) {
         submission.read_at = Clock::now();
         const Session before = caller.session;
-        submission.request.read_body(std::move(text), caller.session);
+        snowflake::StatementRequest& request = submission.request;
+        request.read_body(text, caller.session);
         // Before it is sent: the session's next statement may not wait for this one's reply.
         Session after = before;
-        after.parameters.before_statement(submission.request.sql);
-        after.context_in_doubt |= submission.request.may_change_context_unseen();
+        after.parameters.before_statement(request.sql_that_alters());
+        after.context_in_doubt |= request.may_change_context_unseen();
         sessions_.update(caller.shared, before, after);
     };
     co_await channel_.read_request(submission.http, read_body);
@@ -228,9 +229,9 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
         if (statement->lock()->decision.was_resent()) {
             use_fallback_id(submission.http);
         }
-        co_return co_await ask(caller, submission.http, request.sql);
+        co_return co_await ask(caller, submission.http, request.sql_that_alters());
     }
-    const std::vector<json::Edit> edits = request.edits_to_send(rewrite->result.sql);
+    const std::vector<json::Edit> edits = request.edits_to_send(rewrite->quoted_rewrite);
     net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
     Answer answer = co_await ask(caller, rewritten);
     if (answer.reply.state != State::did_not_compile) {

@@ -36,12 +36,13 @@ Task<Statement> Tracker::open(const Submission& submission) {
     if ((request.says_it_is_a_retry || submission.caller.lately_inherited) && !request.request_id.empty()) {
         co_await by_request(submission.caller, request.request_id);
     }
-    const std::size_t text_hash = std::hash<std::string>()(request.sql);
+    const std::size_t text_hash = quick_hash(request.sql);
     const auto fresh = [&](const std::string& decision_key) {
-        Progress progress;
-        progress.decision.key = decision_key;
-        progress.text_hash = request.readable ? std::optional(text_hash) : std::nullopt;
-        return std::make_shared<Guarded<Progress>>(std::move(progress));
+        const auto statement = std::make_shared<Guarded<Progress>>();
+        const auto progress = statement->lock();
+        progress->decision.key = decision_key;
+        progress->text_hash = request.readable ? std::optional(text_hash) : std::nullopt;
+        return statement;
     };
     Statement found = by_request_.find_or_put(key, fresh(key), progress_bytes);
     if (const bool same = !request.readable || is_same_statement(*found->lock(), request.sql, text_hash);
@@ -53,7 +54,7 @@ Task<Statement> Tracker::open(const Submission& submission) {
                                       progress_bytes);
 }
 
-bool Tracker::decide(const Statement& statement, Plan plan) {
+bool Tracker::decide(const Statement& statement, Plan&& plan) {
     const auto progress = statement->lock();
     if (progress->decided) {
         return false;
@@ -128,12 +129,13 @@ void Tracker::follow(const std::string& query_id, const Statement& statement,
         query_id, std::make_shared<Followed>(Followed{query_id, statement, std::move(original)}), bytes);
 }
 
-void Tracker::stop_following(const ledger::Decision& decision, const Statement& statement) {
+void Tracker::stop_following(const Statement& statement, const Progress& progress) {
+    const ledger::Decision& decision = progress.decision;
     by_query_.erase(decision.query_id);
     if (decision.was_resent() && by_query_.find(decision.rewrite_query_id)) {
         // The client knows the rewrite's query id, and may use it again.
-        by_query_.erase(decision.rewrite_query_id);
-        follow(decision.rewrite_query_id, statement, std::nullopt);
+        const auto followed = std::make_shared<Followed>(Followed{decision.rewrite_query_id, statement});
+        by_query_.put(decision.rewrite_query_id, followed, bytes_of(progress));
     }
 }
 

@@ -21,14 +21,15 @@ public:
     /// The statement that `submission` is a retry of, or else a new one.
     Task<Statement> open(const Submission& submission);
     /// Makes `plan` the statement's, unless another attempt was first. Returns whether it did.
-    bool decide(const Statement& statement, Plan plan);
+    bool decide(const Statement& statement, Plan&& plan);
     /// Null if there is none.
     Task<Statement> by_request(const Caller& caller, std::string request_id);
     Task<std::shared_ptr<const Followed>> by_query(std::string query_id);
 
     void follow(const std::string& query_id, const Statement& statement,
                 std::optional<net::Request> original);
-    void stop_following(const ledger::Decision& decision, const Statement& statement);
+    /// `progress` is the statement's, whose lock the caller holds.
+    void stop_following(const Statement& statement, const Progress& progress);
     /// Stops following, and returns, the statements that nobody has asked about since `since`.
     std::vector<Statement> take_abandoned(Deadline since);
 

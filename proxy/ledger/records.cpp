@@ -65,54 +65,61 @@ void note_fields(auto& visit, auto& note) {
     visit("column", note.column);
 }
 
-void logged_fields(auto& visit, auto& decision) {
-    visit("query_id", decision.query_id);
-    visit("request_id", decision.request_id);
-    visit("client_address", decision.client_address);
-    context_fields(visit, decision.context);
-    visit("has_query_tag", decision.has_query_tag);
-    visit("tool", decision.source.tool);
-    visit("source_kind", decision.source.kind);
-    visit("source", decision.source.id);
-    visit("policy_version", decision.policy_version);
-    visit("team", decision.team);
-    visit("mode", decision.mode);
-    visit("kind", decision.kind);
-    visit("action", decision.action);
-    visit("reason", decision.reason);
-    visit("rules", decision.rules);
-    visit("observed_rules", decision.observed_rules);
-    visit("fingerprint_before", decision.fingerprint_before);
-    visit("fingerprint_after", decision.fingerprint_after);
-    visit("shape", decision.shape);
-    visit("tables", decision.tables);
-    visit("hint", decision.hint.size);
-    visit("hint_reason", decision.hint.reason);
-    visit("hint_credits", decision.hint.credits);
-    visit("routing", decision.routing);
-    visit("routed_to", decision.routed_to);
-    visit("outcome", decision.outcome);
-    visit("error_code", decision.error_code);
-    visit("rewrite_query_id", decision.rewrite_query_id);
-    visit("rewrite_error_code", decision.rewrite_error_code);
-    visit("elapsed_ms", decision.elapsed_ms);
+void logged_occurrence_fields(auto& visit, auto& occurrence) {
+    visit("query_id", occurrence.query_id);
+    visit("request_id", occurrence.request_id);
+    visit("client_address", occurrence.client_address);
+    visit("outcome", occurrence.outcome);
+    visit("error_code", occurrence.error_code);
+    visit("rewrite_query_id", occurrence.rewrite_query_id);
+    visit("rewrite_error_code", occurrence.rewrite_error_code);
+    visit("elapsed_ms", occurrence.elapsed_ms);
 }
 
-void stored_fields(auto& visit, auto& decision) {
-    logged_fields(visit, decision);
-    visit("key", decision.key);
-    visit("session", decision.session);
-    visit("started_at", decision.started_at);
-    visit("explanation", decision.explanation);
-    visit("hint_explanation", decision.hint.explanation);
-    visit("rules_tried", decision.recipe.rules);
-    visit("switches", decision.recipe.switches);
-    visit("uses_catalog", decision.recipe.uses_catalog);
-    visit("shape_after", decision.shape_after);
-    visit("async", decision.async);
-    visit("compiled_first", decision.compiled_first);
-    visit("other_ids", decision.other_ids);
-    visit("notes", decision.notes);
+void occurrence_fields(auto& visit, auto& occurrence) {
+    logged_occurrence_fields(visit, occurrence);
+    visit("key", occurrence.key);
+    visit("session", occurrence.session);
+    visit("started_at", occurrence.started_at);
+    visit("other_ids", occurrence.other_ids);
+}
+
+void logged_treatment_fields(auto& visit, auto& treatment) {
+    context_fields(visit, treatment.context);
+    visit("has_query_tag", treatment.has_query_tag);
+    visit("tool", treatment.source.tool);
+    visit("source_kind", treatment.source.kind);
+    visit("source", treatment.source.id);
+    visit("policy_version", treatment.policy_version);
+    visit("team", treatment.team);
+    visit("mode", treatment.mode);
+    visit("kind", treatment.kind);
+    visit("action", treatment.action);
+    visit("reason", treatment.reason);
+    visit("rules", treatment.rules);
+    visit("observed_rules", treatment.observed_rules);
+    visit("fingerprint_before", treatment.fingerprint_before);
+    visit("fingerprint_after", treatment.fingerprint_after);
+    visit("shape", treatment.shape);
+    visit("tables", treatment.tables);
+    visit("hint", treatment.hint.size);
+    visit("hint_reason", treatment.hint.reason);
+    visit("hint_credits", treatment.hint.credits);
+    visit("routing", treatment.routing);
+    visit("routed_to", treatment.routed_to);
+}
+
+void treatment_fields(auto& visit, auto& treatment) {
+    logged_treatment_fields(visit, treatment);
+    visit("explanation", treatment.explanation);
+    visit("hint_explanation", treatment.hint.explanation);
+    visit("rules_tried", treatment.recipe.rules);
+    visit("switches", treatment.recipe.switches);
+    visit("uses_catalog", treatment.recipe.uses_catalog);
+    visit("shape_after", treatment.shape_after);
+    visit("async", treatment.async);
+    visit("compiled_first", treatment.compiled_first);
+    visit("notes", treatment.notes);
 }
 
 using Notes = std::shared_ptr<const std::vector<Note>>;
@@ -245,16 +252,44 @@ void Totals::add(const Decision& decision) {
     elapsed_ms += decision.elapsed_ms;
 }
 
+std::shared_ptr<const TreatmentText> text_of(const Treatment& treatment) {
+    struct Remembered {
+        Treatment treatment;
+        std::shared_ptr<const TreatmentText> text;
+    };
+    thread_local std::vector<Remembered> recent(256);
+    Remembered& slot =
+        recent[(quick_hash(treatment.shape) ^ quick_hash(treatment.context.user)) % recent.size()];
+    if (!slot.text || slot.treatment != treatment) {
+        Writer logged;
+        Writer stored;
+        logged_treatment_fields(logged, treatment);
+        treatment_fields(stored, treatment);
+        TreatmentText text{std::move(logged.object), stored.object.text()};
+        text.id = std::stoll(digest(text.stored).substr(0, 15), nullptr, 16);
+        slot = {treatment, std::make_shared<const TreatmentText>(std::move(text))};
+    }
+    return slot.text;
+}
+
 json::Object log_fields(const Decision& decision) {
     Writer writer;
     writer("time", format_time(decision.started_at));
-    logged_fields(writer, decision);
+    logged_occurrence_fields(writer, decision);
+    writer.object.merge(text_of(decision)->logged);
     return std::move(writer.object);
 }
 
 std::string to_json(const Decision& decision) {
     Writer writer;
-    stored_fields(writer, decision);
+    occurrence_fields(writer, decision);
+    treatment_fields(writer, decision);
+    return writer.object.text();
+}
+
+std::string to_json(const Occurrence& occurrence) {
+    Writer writer;
+    occurrence_fields(writer, occurrence);
     return writer.object.text();
 }
 
@@ -283,7 +318,8 @@ std::optional<Decision> decision_from_log(const std::string& line) {
     const json::Document document(line);
     const Reader reader{document.root()};
     Decision decision;
-    logged_fields(reader, decision);
+    logged_occurrence_fields(reader, decision);
+    logged_treatment_fields(reader, decision);
     return document["action"].is_string() ? std::optional(std::move(decision)) : std::nullopt;
 }
 
@@ -291,7 +327,8 @@ std::optional<Decision> decision_from_json(const std::string& text) {
     const json::Document document(text);
     const Reader reader{document.root()};
     Decision decision;
-    stored_fields(reader, decision);
+    occurrence_fields(reader, decision);
+    treatment_fields(reader, decision);
     return decision.key.empty() ? std::nullopt : std::optional(std::move(decision));
 }
 

@@ -35,6 +35,8 @@ struct Recipe {
     std::vector<std::string> rules;
     std::vector<std::string> switches;
     bool uses_catalog = false;
+
+    bool operator==(const Recipe&) const = default;
 };
 
 /// The dashboard or model behind a statement, as the client claims. See advisor/attribution.hpp.
@@ -42,6 +44,8 @@ struct Source {
     std::string tool;
     std::string kind;
     std::string id;
+
+    bool operator==(const Source&) const = default;
 };
 
 /// A warehouse size for one statement. docs/warehouse-hints.md lists the codes.
@@ -51,17 +55,12 @@ struct Hint {
     std::string explanation;
     /// The estimated change in this run's cost: below zero is a saving. Unset if the present size is unknown.
     std::optional<double> credits;
+
+    bool operator==(const Hint&) const = default;
 };
 
-/// What firn did with one statement, and why. docs/proxy.md describes the fields that are logged.
-struct Decision {
-    std::string key;  ///< From the session and the request id, so that a retry has the same one.
-    std::string session;
-    std::int64_t started_at = 0;
-    std::int64_t elapsed_ms = 0;
-    std::string request_id;
-    std::string query_id;
-    std::string client_address;
+/// The part of a decision that a dashboard's statements repeat, and that is therefore stored once.
+struct Treatment {
     snowflake::Context context;  ///< With the client's own warehouse, wherever the statement ran.
     bool has_query_tag = false;
     Source source;
@@ -88,7 +87,21 @@ struct Decision {
     std::string routed_to;  ///< Empty if the statement ran on the client's own warehouse.
 
     bool async = false;
-    bool compiled_first = false;   ///< Then only one text is ever sent, under the client's request id.
+    bool compiled_first = false;  ///< Then only one text is ever sent, under the client's request id.
+
+    bool operator==(const Treatment&) const = default;
+};
+
+/// The part of a decision that is one statement's own.
+struct Occurrence {
+    std::string key;  ///< From the session and the request id, so that a retry has the same one.
+    std::string session;
+    std::int64_t started_at = 0;
+    std::int64_t elapsed_ms = 0;
+    std::string request_id;
+    std::string query_id;
+    std::string client_address;
+
     std::string rewrite_query_id;  ///< Of a rewrite that did not compile.
     std::string rewrite_error_code;
     /// Further ids by which `firn explain` finds it: compile checks, earlier runs, a request that got no
@@ -96,7 +109,10 @@ struct Decision {
     std::vector<std::string> other_ids;
     Outcome outcome = Outcome::pending;
     std::string error_code;
+};
 
+/// What firn did with one statement, and why. docs/proxy.md describes the fields that are logged.
+struct Decision : Treatment, Occurrence {
     /// Whether the client's text runs under a request id derived from its own.
     bool was_resent() const { return action == Action::fell_back && !compiled_first; }
     /// Names this rewrite of this shape, for this team, database and schema.
@@ -142,11 +158,22 @@ struct Totals {
     void add(const Decision& decision);
 };
 
+/// A treatment as the log and the ledger write it.
+struct TreatmentText {
+    json::Object logged;
+    std::string stored;
+    std::int64_t id = 0;  ///< A hash of `stored`.
+};
+
+/// Each thread remembers its recent answers: to compare two treatments costs far less than to write one.
+std::shared_ptr<const TreatmentText> text_of(const Treatment& treatment);
+
 json::Object log_fields(const Decision& decision);
 
 /// The stored forms are JSON objects: a reader ignores members that it does not know, and defaults missing
 /// ones.
 std::string to_json(const Decision& decision);
+std::string to_json(const Occurrence& occurrence);
 std::string to_json(const snowflake::Session& session);
 std::string to_json(const SizeHistory& history);
 std::optional<SizeHistory> size_history_from_json(const std::string& text);

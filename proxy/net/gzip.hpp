@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,9 @@ namespace firn::proxy::net {
 
 /// The same text always gives the same bytes.
 std::string gzip(std::string_view text);
+
+/// Unset unless `bytes` are one whole gzip stream, of at most `limit` bytes of text.
+std::optional<std::string> gunzip(std::string_view bytes, std::size_t limit);
 
 /// Inflates a stream piece by piece, in constant memory.
 class Gunzip {

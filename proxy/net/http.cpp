@@ -33,6 +33,8 @@ bool Headers::has(std::string_view name) const {
 }
 
 void Headers::add(std::string_view name, std::string_view value) {
+    constexpr std::size_t usual_fields = 8;
+    fields_.reserve(usual_fields);
     fields_.push_back({std::string(name), std::string(value)});
 }
 
@@ -74,6 +76,9 @@ std::string_view Request::path() const {
 std::string_view Request::parameter(std::string_view name) const {
     const std::string_view query =
         std::string_view(target).substr(std::min(path().size() + 1, target.size()));
+    if (query.find(name) == std::string_view::npos) {
+        return {};
+    }
     std::optional<std::string_view> found;
     for (const std::string_view pair : split(query, '&')) {
         if (pair.starts_with(name) && pair.substr(name.size()).starts_with('=')) {

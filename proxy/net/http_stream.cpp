@@ -34,6 +34,13 @@ void append_headers(std::string& head, const Headers& headers) {
     }
 }
 
+/// Empty, with the capacity for a usual head and what goes out with it.
+std::string room_for_message(const Body& body) {
+    std::string message;
+    message.reserve(kib + (body.bytes.size() <= small_body ? body.bytes.size() : 0));
+    return message;
+}
+
 std::optional<std::uint64_t> known_length(const Body& body) {
     return body.is_whole() ? body.bytes.size() : body.length;
 }
@@ -246,7 +253,8 @@ bool HttpStream::peer_is_http_1_0() const {
 }
 
 Task<> HttpStream::write_request(Request& request, std::string_view host, Duration patience) {
-    std::string head = request.method + " " + request.target + " HTTP/1.1\r\n";
+    std::string head = room_for_message(request.body);
+    head.append(request.method).append(" ").append(request.target).append(" HTTP/1.1\r\n");
     append_header(head, "Host", host);
     append_headers(head, request.headers);
     const std::optional<std::uint64_t> length = known_length(request.body);
@@ -260,7 +268,12 @@ Task<> HttpStream::write_request(Request& request, std::string_view host, Durati
 
 Task<> HttpStream::write_response(Response& response, bool to_head_request, bool keep_alive,
                                   Duration patience) {
-    std::string head = "HTTP/1.1 " + std::to_string(response.status) + " " + response.reason + "\r\n";
+    std::string head = room_for_message(response.body);
+    head.append("HTTP/1.1 ")
+        .append(std::to_string(response.status))
+        .append(" ")
+        .append(response.reason)
+        .append("\r\n");
     append_headers(head, response.headers);
     const bool has_body = !to_head_request && response.status != 204 && response.status != 304;
     const std::optional<std::uint64_t> length = has_body ? known_length(response.body) : response.body.length;
@@ -289,7 +302,9 @@ Task<> HttpStream::write_message(std::string head, Body& body, bool chunked, Dur
         head += std::exchange(first, {});
     }
     co_await stream_.write(head, patience);
-    co_await stream_.write(first, patience);
+    if (!first.empty()) {
+        co_await stream_.write(first, patience);
+    }
     // One piece at a time: a slow receiver slows the sender, and nothing piles up here.
     for (bool more = !body.is_whole(); more;) {
         std::string piece = co_await body.rest->read();

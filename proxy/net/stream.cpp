@@ -157,6 +157,11 @@ Task<> Stream::write(std::string_view bytes, Duration patience) {
 }
 
 bool Stream::is_quiet() {
+    // The usual answer, without the cost of a read through TLS.
+    const bool has_pending = tls_ && SSL_has_pending(tls_.get()) != 0;
+    if (char byte = 0; !has_pending && ::recv(socket_.descriptor(), &byte, 1, MSG_PEEK) < 0) {
+        return errno == EAGAIN;
+    }
     try {
         std::string unexpected;
         return try_read(unexpected, 1).blocked.has_value();

@@ -13,21 +13,22 @@ bool is_gzipped(const net::Headers& headers) {
     return equals_ignoring_case(headers.get("Content-Encoding"), "gzip");
 }
 
-std::optional<std::string> text_of(const net::Headers& headers, const std::string& bytes, std::size_t limit) {
+/// Returns whether `bytes` are, or inflate to, text of at most `limit` bytes, which `reader` then got.
+bool read_text(const net::Headers& headers, const std::string& bytes, std::size_t limit,
+               const Channel::Reader& reader) {
     if (bytes.size() > limit) {
-        return std::nullopt;
+        return false;
     }
     if (!headers.has("Content-Encoding") ||
         equals_ignoring_case(headers.get("Content-Encoding"), "identity")) {
-        return bytes;
+        reader(bytes);
+        return true;
     }
-    std::string text;
-    const auto append = [&](std::string_view piece) { return text.append(piece).size() <= limit; };
-    net::Gunzip gunzip;
-    if (!is_gzipped(headers) || !gunzip.feed(bytes, append) || !gunzip.finished()) {
-        return std::nullopt;
+    const std::optional<std::string> text = is_gzipped(headers) ? net::gunzip(bytes, limit) : std::nullopt;
+    if (text) {
+        reader(*text);
     }
-    return text;
+    return text.has_value();
 }
 
 /// Drivers also offer Brotli and others, in which firn could not read the reply.
@@ -83,16 +84,11 @@ Task<bool> Channel::read(const net::Headers& headers, const net::Body& body, con
     if (!body.is_whole()) {
         co_return false;
     }
-    bool was_read = false;
-    const auto read_up_to = [&](std::size_t limit) {
-        if (std::optional<std::string> text = text_of(headers, body.bytes, limit)) {
-            reader(std::move(*text));
-            was_read = true;
-        }
-    };
-    read_up_to(small_text);
+    bool was_read = read_text(headers, body.bytes, small_text, reader);
     if (!was_read) {
-        const std::function<void()> read_large = [&] { read_up_to(max_inflated_bytes); };
+        const std::function<void()> read_large = [&] {
+            was_read = read_text(headers, body.bytes, max_inflated_bytes, reader);
+        };
         co_await workers_.run(read_large, Deadline::max());
     }
     co_return was_read;
@@ -112,10 +108,10 @@ Task<> Channel::read_request(net::Request& request, const Reader& reader) {
         }
         limit *= 2;
     }
-    const Reader read_if_room = [&](std::string text) {
+    const Reader read_if_room = [&](const std::string& text) {
         constexpr std::size_t copies = 3;  // The text, the statement in it, and the rewritten request.
         if (text.size() <= small_text || may_hold(copies * text.size())) {
-            reader(std::move(text));
+            reader(text);
         }
     };
     co_await read(request.headers, body, read_if_room);

@@ -30,7 +30,7 @@ struct Answer {
 class Channel {
 public:
     /// Gets a body's text. It is not called for one that is too large or in an unknown encoding.
-    using Reader = std::function<void(std::string text)>;
+    using Reader = std::function<void(const std::string& text)>;
 
     /// `workers` take the bodies that are large enough to hold up other connections.
     Channel(net::Handler& upstream, net::Workers& workers) : upstream_(upstream), workers_(workers) {}

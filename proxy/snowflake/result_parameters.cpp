@@ -38,13 +38,15 @@ bool bears_on_results(std::string_view name) {
 }
 
 void ResultParameters::set(std::string_view name, std::string_view value) {
-    const std::string upper = to_upper(name);
-    if (!bears_on_results(upper) || value.size() > longest_parameter) {
+    // Each reply repeats dozens of parameters, and most lengths alone rule a name out.
+    const auto* const listed = std::ranges::find_if(
+        names, [&](std::string_view other) { return equals_ignoring_case(name, other); });
+    if (listed == names.end() || value.size() > longest_parameter) {
         return;
     }
-    if (const auto known = values().find(upper); known == values().end() || known->second != value) {
+    if (const auto known = values().find(*listed); known == values().end() || known->second != value) {
         auto changed = std::make_shared<Values>(values());
-        (*changed)[upper] = value;
+        (*changed)[std::string(*listed)] = value;
         values_ = std::move(changed);
     }
 }

@@ -42,11 +42,13 @@ bool Parameters::set(std::string_view name, std::string_view value) {
 
 void Parameters::set_all(json::Value parameters) {
     const auto take = [this](std::string_view name, json::Value value) {
+        const std::string other_type = value.is_string() ? std::string() : value.text();
+        const std::string_view text = other_type.empty() ? value.string() : other_type;
         if (equals_ignoring_case(name, "QUERY_TAG")) {
-            query_tag = value.text().substr(0, longest_query_tag);
+            query_tag = text.substr(0, longest_query_tag);
         } else {
-            set(name, value.text());
-            for_results.set(name, value.text());
+            set(name, text);
+            for_results.set(name, text);
         }
     };
     for (const auto& [name, value] : parameters.members()) {

@@ -1,5 +1,7 @@
 #include "proxy/snowflake/statement_request.hpp"
 
+#include <cstring>
+
 #include "proxy/base/digest.hpp"
 #include "proxy/base/json_writer.hpp"
 #include "proxy/base/text.hpp"
@@ -38,6 +40,8 @@ void StatementRequest::read_body(std::string text, Session& session) {
     readable = !has_unclear_request_id;
     body = std::move(text);
     sql = statement.string();
+    // strcasestr stops at a NUL.
+    mentions_alter = strcasestr(sql.c_str(), "ALTER") != nullptr || sql.find('\0') != std::string::npos;
     allows_several_statements = counts_several_statements(document["parameters"]);
     session.parameters.set_all(document["parameters"]);
     if (api == Api::driver) {
@@ -66,13 +70,16 @@ bool StatementRequest::may_change_context_unseen() const {
     return false;
 }
 
-std::vector<json::Edit> StatementRequest::edits_to_send(std::string_view new_sql) const {
-    // describedJobId names a compilation of the client's text, which Snowflake might reuse.
-    return {{sql_key(api), json::quote(new_sql)}, {"describedJobId", std::nullopt}};
+std::vector<json::Edit> StatementRequest::edits_to_send(std::string quoted_sql) const {
+    std::vector<json::Edit> edits(2);
+    edits[0] = {sql_key(api), std::move(quoted_sql)};
+    // It names a compilation of the client's text, which Snowflake might reuse.
+    edits[1] = {"describedJobId", std::nullopt};
+    return edits;
 }
 
 std::vector<json::Edit> StatementRequest::edits_to_compile(std::string_view new_sql) const {
-    std::vector<json::Edit> edits = edits_to_send(new_sql);
+    std::vector<json::Edit> edits = edits_to_send(json::quote(new_sql));
     edits.push_back({"describeOnly", "true"});
     edits.push_back({"asyncExec", "false"});
     // The client's numbers are its own. Node's driver sends none.

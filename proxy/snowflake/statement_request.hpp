@@ -16,12 +16,15 @@ struct StatementRequest {
     /// Also applies to `session` what the body sets for this statement alone.
     void read_body(std::string text, Session& session);
 
+    /// `sql` if the word ALTER is anywhere in it, else empty. Only such text can change a parameter.
+    std::string_view sql_that_alters() const { return mentions_alter ? sql : std::string_view(); }
+
     /// Whether it may run a USE of which no reply will tell: an async one, or one before a statement that
     /// fails.
     bool may_change_context_unseen() const;
 
-    /// What to change in `body` to send `new_sql` in place of `sql`.
-    std::vector<json::Edit> edits_to_send(std::string_view new_sql) const;
+    /// What to change in `body` to send other text, given as a JSON string, in place of `sql`.
+    std::vector<json::Edit> edits_to_send(std::string quoted_sql) const;
     /// What to change in `body` to have `new_sql` compiled and not run. Only drivers can ask for that.
     std::vector<json::Edit> edits_to_compile(std::string_view new_sql) const;
 
@@ -35,6 +38,7 @@ struct StatementRequest {
     bool readable = false;
     std::string body;
     std::string sql;
+    bool mentions_alter = false;
     bool async = false;
     bool describe_only = false;
     bool allows_several_statements = false;

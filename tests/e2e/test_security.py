@@ -39,6 +39,9 @@ def test_no_secret_reaches_a_log_or_the_ledger(warehouse, start_firn, log_in):
             with pytest.raises(DatabaseError):
                 cursor.execute(failing)
     client = log_in(firn)
+    login_jwt = shop.jwt_of("ANALYST")
+    log_in(firn, AUTHENTICATOR="SNOWFLAKE_JWT", TOKEN=login_jwt).query(QUERY)
+    client.login(AUTHENTICATOR="PROGRAMMATIC_ACCESS_TOKEN", TOKEN=SECRET)
     client.request("POST", f"{SUBMIT}?requestId={SECRET}%20&token={SECRET}", gzip.compress(SECRET.encode()))
     client.request("POST", SUBMIT, b'{"sqlText": "select \'%b' % SECRET.encode())
     client.request("GET", f"/oauth/{SECRET}?code={SECRET}", headers={"Authorization": SECRET})
@@ -50,6 +53,7 @@ def test_no_secret_reaches_a_log_or_the_ledger(warehouse, start_firn, log_in):
         read_to_end(connection)
     bearer = warehouse.requests_to("/api/v2")[0].headers["Authorization"].removeprefix("Bearer ")
     secrets = [SECRET, "918273645", shop.password_of("ANALYST"), bearer[-40:], *warehouse.tokens.issued()]
+    secrets.append(login_jwt[-40:])
 
     def written():
         files = [firn.log_file, firn.output_file, *firn.state.iterdir()]

@@ -9,16 +9,22 @@ import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from tests.harness.trust import trust
 from tests.harness.waiting import PATIENCE_SECONDS, wait_for
-from tests.warehouse import Warehouse
 
 ROOT = Path(__file__).resolve().parents[2]
 ENFORCE_EVERYTHING = {"default": "team: everyone\nmode: enforce\nwrites: true\n"}
 
 LogLine = dict[str, Any]
+
+
+class Upstream(Protocol):
+    """The stand-in, or whatever else plays Snowflake."""
+
+    url: str
+    ca_file: Path
 
 
 def firn_binary() -> Path:
@@ -67,7 +73,7 @@ class Firn:
 
     def __init__(
         self,
-        upstream: Warehouse,
+        upstream: Upstream,
         folder: Path,
         policies: Mapping[str, str] = ENFORCE_EVERYTHING,
         *,
@@ -197,10 +203,10 @@ class Firn:
         if self.process.poll() is not None:
             raise RuntimeError(f"firn exited with {self.wait()} while starting:\n{self.output()}")
         ports = [self.port, self.admin_port] if self.flags["--admin"] else [self.port]
-        return all(_is_listening(port) for port in ports)
+        return all(is_listening(port) for port in ports)
 
 
-def _is_listening(port: int) -> bool:
+def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
