@@ -37,14 +37,29 @@ std::string exact(const std::string& name) {
     return quoted ? name.substr(1, name.size() - 2) : to_upper(name);
 }
 
+std::string why_not(const shadow::Repeatable& part, const std::string& text) {
+    std::string explanation(shadow::explain(part.objection.code()));
+    if (!part.culprit.empty()) {
+        return explanation + " See " + advisor::printable(part.culprit) + ".";
+    }
+    if (text.find('\0') != std::string::npos) {
+        return "It is not UTF-8 text: save it as UTF-8.";
+    }
+    if (outline(text).kind == StatementKind::multiple) {
+        return "It holds several statements. Keep one, and give --database or --schema in place of USE.";
+    }
+    const Result parsed = rewrite(text, Options());
+    return parsed.status == Status::unparsed ? "firn cannot parse it: " + advisor::printable(parsed.reason)
+                                             : explanation;
+}
+
 std::string query_in(const std::string& path) {
     std::string text = read_file(path);
     if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark)) {
         text.erase(0, byte_order_mark.size());
     }
-    if (const shadow::Reason objection = shadow::repeatable_part(text).objection) {
-        throw std::runtime_error(path + " cannot be tried. " +
-                                 std::string(shadow::explain(objection.code())));
+    if (const shadow::Repeatable part = shadow::repeatable_part(text); part.objection) {
+        throw std::runtime_error(path + " cannot be tried. " + why_not(part, text));
     }
     return text;
 }
@@ -72,7 +87,7 @@ void print_costs(const Flags& flags, const advisor::savings::Shape& shape) {
     std::vector<std::vector<std::string>> rows = {{"", "time", "scanned", "spilled"}};
     for (const auto& [file, cost] :
          {std::pair(flags.before, shape.before), std::pair(flags.after, shape.after)}) {
-        rows.push_back({file, format::duration(static_cast<double>(cost.execution_ms)),
+        rows.push_back({file, advisor::savings::time_taken(static_cast<double>(cost.execution_ms)),
                         format::bytes(static_cast<double>(cost.bytes_scanned)),
                         format::bytes(static_cast<double>(cost.bytes_spilled))});
     }
@@ -107,7 +122,10 @@ int run(const Flags& flags) {
                   << format::count(static_cast<double>(verdict.timings.size()), "trial")
                   << ". Their order is not compared.\n";
         print_costs(flags, shape);
-        std::cout << "Verdict: " << shape.verdict << '\n';
+        const bool is_settled = verdict.status != Verdict::Status::trying;
+        std::cout << (is_settled ? "Verdict: " + shape.verdict
+                                 : "More --trials are needed to tell which costs less.")
+                  << '\n';
     } else {
         std::cout << (differs ? "Different. " : "Inconclusive. ") << shape.explanation << '\n';
         std::cout << advisor::wrapped(advisor::printable(last.error_message), "");

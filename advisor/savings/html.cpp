@@ -29,7 +29,8 @@ std::string credits(double value) {
 }
 
 std::string money(double dollars) {
-    return (dollars < 0 ? "−" : "") + format::dollars(std::abs(dollars));
+    constexpr double half_a_cent = 0.005;
+    return (dollars <= -half_a_cent ? "−" : "") + format::dollars(std::abs(dollars));
 }
 
 std::int64_t shapes_with(const Savings& savings, std::string_view verdict) {
@@ -91,7 +92,7 @@ Html breakdown(const std::string& what, std::span<const Group> groups, double cr
                       {"Runs changed", true},
                       {"Not taken", true},
                       {"Saved", true},
-                      {"Trials", true},
+                      {"Trial cost", true},
                       {"Net credits", true},
                       {"Net", true},
                       {""}},
@@ -120,10 +121,6 @@ Tone tone_of(const std::string& verdict) {
         return Tone::good;
     }
     return verdict == "mismatch" ? Tone::bad : verdict == "slower" ? Tone::warning : Tone::neutral;
-}
-
-std::string time_taken(double milliseconds) {
-    return milliseconds < 1000 ? format::count(milliseconds) + " ms" : format::duration(milliseconds);
 }
 
 Html change_in(const Shape& shape, std::int64_t Cost::*figure, std::string (*show)(double)) {
@@ -218,6 +215,10 @@ Html method() {
 
 }  // namespace
 
+std::string time_taken(double milliseconds) {
+    return milliseconds < 1000 ? format::count(milliseconds) + " ms" : format::duration(milliseconds);
+}
+
 std::string ratio_text(const std::optional<Interval>& ratio) {
     if (!ratio) {
         return {};
@@ -234,7 +235,8 @@ std::string to_html(const Savings& savings) {
             "Nothing is measured yet",
             note("Savings appear once a policy is in mode shadow or auto, and firn has a service login."));
     } else {
-        period = savings.days.front().name + " to " + savings.days.back().name;
+        period =
+            savings.days.front().name + (savings.days.size() > 1 ? " to " + savings.days.back().name : "");
         body += over_time(savings);
         body += breakdown("team", savings.teams, savings.credit_price);
         body += breakdown("dashboard or model", savings.sources, savings.credit_price);

@@ -82,6 +82,8 @@ struct Savings {
 std::string to_html(const Savings& savings);
 /// One row for each shape.
 std::string to_csv(const Savings& savings);
+/// In milliseconds below a second.
+std::string time_taken(double milliseconds);
 /// Such as "0.48 (0.41 to 0.55)". Empty without an interval.
 std::string ratio_text(const std::optional<html::Interval>& ratio);
 

@@ -63,7 +63,7 @@ void add_match(Verdict& verdict, const ledger::Timing& timing, const Lifetimes& 
     if (verdict.status != proven) {
         verdict.status = status_from(timings);
     }
-    if (verdict.status == neutral && interval_of(timings).value_or(Interval()).low <= not_worth_proving) {
+    if (verdict.status == neutral && interval_of(timings).value_or(Interval()).estimate < not_worth_proving) {
         verdict.reason = Reason("too_noisy").code();
     }
     verdict.expires_at = verdict.status == trying ? 0 : now + lifetimes.verdict.count();

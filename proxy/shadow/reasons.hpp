@@ -57,7 +57,7 @@ inline constexpr Explanation explanations[] = {
     {"columns_differ", "The rewrite has other column names or types."},
     {"rewrite_failed", "The rewrite failed where the original worked."},
     // `neutral`, although there may be a gain.
-    {"too_noisy", "Its times varied too much for ten trials to show whether there is a gain."},
+    {"too_noisy", "It looks cheaper, but its times varied too much for ten trials to prove it."},
     // Back to `trying`.
     {"slowed_down", "Two checks in a row showed no gain."},
     {"expired", "The earlier verdict expired."},

@@ -54,8 +54,29 @@ Reason objection_to_call(const Tokens& tokens, TokenIndex at) {
     return {};
 }
 
+Reason objection_to_token(const Tokens& tokens, TokenIndex at, const std::set<TokenIndex>& column_lists) {
+    const Token& token = tokens[at];
+    if (token.kind == TokenKind::variable) {
+        return "session_variable";
+    }
+    if (token.name == nullptr) {
+        return {};
+    }
+    if (token.name->folded->text == "NEXTVAL") {
+        return "side_effect";
+    }
+    if (token.is_any({"SAMPLE", "TABLESAMPLE"})) {
+        return "random";
+    }
+    if (contains(session_functions, token.name->text)) {
+        return "session_function";
+    }
+    const bool is_called = tokens[at + 1].is("(") && !column_lists.contains(at + 1);
+    return is_called ? objection_to_call(tokens, at) : Reason();
+}
+
 /// It reads tokens rather than the tree, so that a call inside PIVOT or other opaque text is seen too.
-Reason objection_to(const sql::Statement& statement) {
+std::optional<Repeatable> refusal_of(const sql::Statement& statement) {
     std::set<TokenIndex> column_lists;
     for (const sql::Cte& cte : statement.tree.ctes) {
         column_lists.insert(cte.column_list.first);
@@ -65,28 +86,11 @@ Reason objection_to(const sql::Statement& statement) {
     }
     const Tokens& tokens = statement.tokens;
     for (TokenIndex at = statement.wrapper.query.first; at < statement.wrapper.query.end; ++at) {
-        const Token& token = tokens[at];
-        if (token.kind == TokenKind::variable) {
-            return "session_variable";
-        }
-        if (token.name == nullptr) {
-            continue;
-        }
-        if (token.name->folded->text == "NEXTVAL") {
-            return "side_effect";
-        }
-        if (token.is_any({"SAMPLE", "TABLESAMPLE"})) {
-            return "random";
-        }
-        if (contains(session_functions, token.name->text)) {
-            return "session_function";
-        }
-        const bool is_called = tokens[at + 1].is("(") && !column_lists.contains(at + 1);
-        if (const Reason reason = is_called ? objection_to_call(tokens, at) : Reason()) {
-            return reason;
+        if (const Reason reason = objection_to_token(tokens, at, column_lists)) {
+            return Repeatable{.objection = reason, .culprit = std::string(tokens.text_of(Range::of(at)))};
         }
     }
-    return {};
+    return std::nullopt;
 }
 
 std::optional<std::int64_t> arbitrary_from_rows(const sql::Statement& statement) {
@@ -126,8 +130,8 @@ Repeatable repeatable_part(std::string_view sql) {
     }
     try {
         const sql::Statement statement(std::move(tokens), wrappers.front(), Options());
-        if (const Reason objection = objection_to(statement)) {
-            return {objection};
+        if (std::optional<Repeatable> refusal = refusal_of(statement)) {
+            return std::move(*refusal);
         }
         return {{},
                 std::string(statement.tokens.text_of(query)),

@@ -16,6 +16,7 @@ struct Repeatable {
     bool is_inside_a_write = false;
     /// With this many rows or more, a LIMIT without ORDER BY may have picked them.
     std::optional<std::int64_t> arbitrary_from_rows;
+    std::string culprit;  ///< The word that the objection is to, if it is to one.
 };
 
 /// Parses the text, so it is not for an I/O thread.

@@ -102,7 +102,7 @@ def take_picture(picture):
         run_firn(
             "report", "--state", firn.state, "--out", page, "--subtitle", "a sample with made-up figures"
         )
-        with open_browser(1140, 1020) as browser:
+        with open_browser(1140, 1180) as browser:
             browser.get(page.as_uri())
             browser.save_screenshot(picture)
 

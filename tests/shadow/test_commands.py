@@ -26,7 +26,7 @@ def command(warehouse, service_flags):
 def compare(command, tmp_path, times):
     def run(second, *arguments, **changes):
         (tmp_path / "a.sql").write_bytes(b"\xef\xbb\xbf" + shop.LATEST_ORDERS.replace("\n", "\r\n").encode())
-        (tmp_path / "b.sql").write_text(second)
+        (tmp_path / "b.sql").write_bytes(second if isinstance(second, bytes) else second.encode())
         files = [tmp_path / "a.sql", tmp_path / "b.sql"]
         return command("compare", *files, "--database", "demo", "--schema", "public", *arguments, **changes)
 
@@ -56,10 +56,22 @@ def test_compare_tells_when_they_may_differ(compare, second, status, result, rea
     assert (done.returncode, answer["result"], answer["reason"]) == (status, result, reason)
 
 
-@pytest.mark.parametrize("second", ["delete from orders", "select 1; select 2", "select system$wait(1)", ""])
-def test_compare_refuses_what_is_not_a_harmless_query(compare, warehouse, second):
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ("delete from orders", "not one query"),
+        ("", "not one query"),
+        ("use schema s; select 2", "several statements"),
+        ("select system$wait(1)", "side effects"),
+        ("select my_tax(amount) from orders", "See my_tax."),
+        ("select a frm t x y", "cannot parse it: "),
+        (QUALIFIED.encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_compare_refuses_what_is_not_a_harmless_query_and_says_why(compare, warehouse, second, cause):
     done = compare(second)
     assert (done.returncode, "b.sql cannot be tried" in done.stderr) == (2, True)
+    assert cause in done.stderr
     assert warehouse.requests == []
 
 

@@ -86,6 +86,12 @@ TEST(Judge, SaysWhenNoiseAndNotEvidenceMadeItNeutral) {
     }
     EXPECT_EQ(verdict.status, Status::neutral);
     EXPECT_EQ(verdict.reason, "too_noisy");
+
+    reset(verdict);
+    for (int trial = 0; wants_trial(verdict, 0); ++trial) {
+        measure(verdict, 4000, trial % 2 == 0 ? 3000 : 5000);
+    }
+    EXPECT_EQ(verdict.reason, "") << "nothing suggests a gain";
 }
 
 TEST(Judge, ARunThatMayHaveComeFromTheResultCacheGetsOnlyItsShare) {
