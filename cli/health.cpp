@@ -31,7 +31,7 @@ Command health_command() {
         [admin] { return run(*admin); },
         "Exits with 0 if it is ready, and with 1 if it is draining or gives no answer. It needs no token.\n\n"
         "Example:\n"
-        "  firn health --admin 9090",
+        "  firn health --admin 8444",
     };
 }
 

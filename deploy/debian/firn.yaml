@@ -18,7 +18,7 @@ state: /var/lib/firn
 log: /var/log/firn/statements.log
 
 # Health, metrics, the report and the kill switch. Beyond loopback it needs a token.
-admin: 127.0.0.1:9090
+admin: 127.0.0.1:8444
 # admin-token-file: /etc/firn/admin-token
 
 # The login for shadow trials.

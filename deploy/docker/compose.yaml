@@ -10,7 +10,7 @@ services:
     environment:
       FIRN_UPSTREAM: ${FIRN_UPSTREAM:?set it to https://ACCOUNT.snowflakecomputing.com}
       FIRN_ALLOW_FROM: ${FIRN_ALLOW_FROM:?set it to the networks of your clients, such as 10.0.0.0/8}
-      FIRN_ADMIN: 0.0.0.0:9090
+      FIRN_ADMIN: 0.0.0.0:8444
       FIRN_ADMIN_TOKEN_FILE: /run/secrets/admin-token
       # For shadow trials:
       # FIRN_SERVICE_USER: FIRN
@@ -18,7 +18,7 @@ services:
     secrets: [admin-token]
     ports:
       - "443:8443"
-      - "127.0.0.1:9090:9090"
+      - "127.0.0.1:8444:8444"
     volumes:
       # Folders, not files, so that firn sees a file that is replaced.
       - ./tls:/etc/firn/tls:ro

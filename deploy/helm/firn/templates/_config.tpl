@@ -7,7 +7,7 @@ proxy-protocol-from: {{ toJson .Values.proxyProtocolFrom }}
 cert: /etc/firn/tls/tls.crt
 key: /etc/firn/tls/tls.key
 policies: /etc/firn/policies
-admin: 0.0.0.0:9090
+admin: 0.0.0.0:8444
 admin-token-file: /etc/firn/admin/token
 drain-delay: {{ int .Values.drain.delaySeconds }}
 drain-timeout: {{ int .Values.drain.timeoutSeconds }}

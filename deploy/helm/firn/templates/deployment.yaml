@@ -65,7 +65,7 @@ spec:
             {{- end }}
           ports:
             - {name: https, containerPort: 8443}
-            - {name: admin, containerPort: 9090}
+            - {name: admin, containerPort: 8444}
           # /healthz needs no token. It ignores Snowflake and the ledger, whose faults no restart would mend.
           startupProbe:
             httpGet: {path: /healthz, port: admin}

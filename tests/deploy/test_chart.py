@@ -1,0 +1,204 @@
+"""Renders the Helm chart, starts firn as its pod would, and submits it to a Kubernetes API server."""
+
+import json
+import socket
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+import yaml
+
+from tests.deploy.machine import DEPLOY, ENFORCING_POLICY, run
+from tests.harness import run_firn, shop, trials, wait_for
+from tests.warehouse.accounts import ACCOUNT
+
+pytestmark = pytest.mark.validators
+
+CHART = [DEPLOY / "helm/firn", "--values", DEPLOY / "helm/example-values.yaml"]
+SQLITE = {"replicas": 1, "ledger": {"existingSecret": ""}}
+TOKEN_AND_OWN_SECRETS = {
+    "serviceLogin": {"method": "token"},
+    "tls": {"existingSecret": "own-tls", "certManager": {"issuerRef": None}},
+    "service": {"type": "LoadBalancer"},
+    "proxyProtocolFrom": ["10.1.0.0/16"],
+    "drain": {"delaySeconds": 5, "timeoutSeconds": 900},
+}
+MONITORING = {
+    "monitoring": {
+        "podMonitor": True,
+        "alerts": (DEPLOY / "prometheus/alerts.yaml").read_text(),
+        "dashboard": (DEPLOY / "grafana/dashboard.json").read_text(),
+        "labels": {"release": "prometheus"},
+    }
+}
+
+
+def render(values):
+    text = run("helm", "template", "firn", *CHART, "--values", "-", input=json.dumps(values))
+    return {(item["kind"], item["metadata"]["name"]): item for item in yaml.safe_load_all(text) if item}
+
+
+def pod_of(objects):
+    return objects["Deployment", "firn"]["spec"]["template"]["spec"]
+
+
+def play_kubelet(machine, objects, secrets):
+    """Mounts the pod's volumes and sets its variables."""
+    (container,) = pod_of(objects)["containers"]
+    volumes = {volume["name"]: volume for volume in pod_of(objects)["volumes"]}
+    for mount in container["volumeMounts"]:
+        volume, files = volumes[mount["name"]], {}
+        if "configMap" in volume:
+            files = objects["ConfigMap", volume["configMap"]["name"]]["data"]
+        elif "secret" in volume:
+            files = secrets[volume["secret"]["secretName"]]
+            if "items" in volume["secret"]:
+                files = {item["path"]: files[item["key"]] for item in volume["secret"]["items"]}
+        for name, text in files.items():
+            machine.write(f"{mount['mountPath']}/{name}", text)
+    for variable in container["env"]:
+        source = variable.get("valueFrom", {}).get("secretKeyRef")
+        value = secrets[source["name"]][source["key"]] if source else variable["value"]
+        machine.set_environment({variable["name"]: value})
+    assert container["args"] == ["serve"]
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    return str(tmp_path / "ledger")
+
+
+@pytest.mark.parametrize("values", [{}, SQLITE, TOKEN_AND_OWN_SECRETS], ids=["example", "sqlite", "token"])
+def test_firn_serves_with_the_rendered_settings(values, machine, warehouse, certificates, ledger, tmp_path):
+    trials.add_service_user(warehouse, tmp_path)
+    local = {
+        "upstream": warehouse.url,
+        "allowFrom": ["127.0.0.1"],
+        "policies": {"files": {"default.yaml": ENFORCING_POLICY}},
+        # Helm holds every number as a float, and can print a large one as 1e+06.
+        "config": {"service-account": ACCOUNT, "max-connections": 1_000_000},
+    }
+    tls = {"tls.crt": certificates.cert.read_text(), "tls.key": certificates.key.read_text()}
+    objects = render(values | local)
+    certificate = objects.get(("Certificate", "firn"))
+    secrets = {
+        certificate["spec"]["secretName"] if certificate else "own-tls": tls,
+        "firn-admin": {"token": "secret"},
+        "firn-ledger": {"url": ledger + "\n"},
+        "firn-service-login": {
+            "private-key": trials.private_key_pem("open sesame").decode(),
+            "passphrase": "open sesame",
+            "token": shop.token_of(trials.SERVICE_USER),
+        },
+    }
+    play_kubelet(machine, objects, secrets)
+
+    firn = machine.serve()
+    machine.assert_rewrites(firn)
+    wait_for(lambda: trials.events(firn, "catalog_changed"), "the service login")
+    (container,) = pod_of(objects)["containers"]
+    assert firn.admin(container["readinessProbe"]["httpGet"]["path"]) == "ok\n"
+    # As the chart's notes have it, with no flag.
+    assert run_firn("pause").stdout.startswith("paused")
+    assert "</html>" in run_firn("report", "--out", "-").stdout
+    firn.kill()  # Rather than wait for the drain's delay.
+
+
+@pytest.mark.parametrize("values", [{}, TOKEN_AND_OWN_SECRETS], ids=["example", "long drain"])
+def test_the_pod_agrees_with_its_config(values):
+    objects = render(values)
+    config = yaml.safe_load(objects["ConfigMap", "firn"]["data"]["firn.yaml"])
+    pod = pod_of(objects)
+    assert pod["terminationGracePeriodSeconds"] > config["drain-delay"] + config["drain-timeout"] + 10
+    ports = {port["name"]: f"0.0.0.0:{port['containerPort']}" for port in pod["containers"][0]["ports"]}
+    assert ports == {"https": config["listen"], "admin": config["admin"]}
+
+
+def test_only_a_change_of_flags_restarts_the_pods():
+    def template(values):
+        return render(values)["Deployment", "firn"]["spec"]["template"]
+
+    assert template({"policies": {"files": {"bi.yaml": "team: bi"}}}) == template({})
+    assert template({"config": {"cache-mb": 128}}) != template({})
+
+
+def test_alerts_and_dashboard_arrive_unchanged():
+    objects, given = render(MONITORING), MONITORING["monitoring"]
+    assert objects["PrometheusRule", "firn"]["spec"] == yaml.safe_load(given["alerts"])
+    assert objects["ConfigMap", "firn-dashboard"]["data"]["firn.json"] == given["dashboard"]
+    assert objects["PodMonitor", "firn"]["metadata"]["labels"]["release"] == "prometheus"
+
+
+@pytest.mark.parametrize(
+    ("values", "said"),
+    [
+        ({"ledger": {"existingSecret": ""}}, "replicas share a PostgreSQL ledger"),
+        ({"allowFrom": []}, "set allowFrom"),
+        ({"upstream": ""}, "set upstream"),
+        ({"admin": {"existingSecret": ""}}, "set admin.existingSecret"),
+        ({"tls": {"existingSecret": "own-tls"}}, "set one of tls.existingSecret"),
+        ({"policies": {"existingConfigMap": "own"}}, "set only one of policies.files"),
+        ({"config": {"drain-timeout": 900}}, "config.drain-timeout is set by the chart"),
+        ({"replicaCount": 3}, "replicaCount"),
+    ],
+)
+def test_a_mistake_in_the_values_is_named(values, said):
+    with pytest.raises(AssertionError, match=said):
+        render(values)
+
+
+def test_lint():
+    run("helm", "lint", "--strict", *CHART)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        return holder.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def kubectl(tmp_path_factory):
+    """The command for an API server on loopback. It has no nodes, so it validates but runs nothing."""
+    folder = tmp_path_factory.mktemp("cluster")
+    (folder / "tokens").write_text("secret,admin,1,system:masters\n")
+    (folder / "accounts.key").write_bytes(trials.private_key_pem())
+    (folder / "kubeconfig").touch()
+    store, peers, port = f"http://127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}", free_port()
+    servers = [
+        f"etcd --listen-client-urls {store} --advertise-client-urls {store} --listen-peer-urls {peers}",
+        f"kube-apiserver --etcd-servers {store} --bind-address 127.0.0.1 --secure-port {port} --cert-dir tls "
+        "--advertise-address 127.0.0.1 --endpoint-reconciler-type none --token-auth-file tokens "
+        "--service-account-issuer https://localhost --service-account-key-file accounts.key "
+        "--service-account-signing-key-file accounts.key --service-cluster-ip-range 10.96.0.0/24",
+    ]
+    command = [
+        "kubectl",
+        f"--kubeconfig={folder}/kubeconfig",
+        f"--cache-dir={folder}/cache",
+        "--token=secret",
+    ]
+    command += [f"--server=https://127.0.0.1:{port}", f"--certificate-authority={folder}/tls/apiserver.crt"]
+    with ExitStack() as running, (folder / "output").open("w") as output:
+        for server in servers:
+            process = subprocess.Popen(server.split(), cwd=folder, stdout=output, stderr=output)
+            running.enter_context(process)
+            running.callback(process.kill)
+        restrict = [
+            *command,
+            "label",
+            "namespace",
+            "default",
+            "pod-security.kubernetes.io/enforce=restricted",
+        ]
+        wait_for(lambda: subprocess.run(restrict, capture_output=True).returncode == 0, "the API server")
+        yield command
+
+
+@pytest.mark.parametrize(
+    "values", [MONITORING, SQLITE, TOKEN_AND_OWN_SECRETS], ids=["all", "sqlite", "token"]
+)
+def test_kubernetes_accepts_it_under_the_restricted_pod_security_standard(values, kubectl):
+    operators = {"Certificate", "PodMonitor", "PrometheusRule"}
+    built_in = [item for item in render(values).values() if item["kind"] not in operators]
+    apply = [*kubectl, "apply", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-"]
+    assert "deployment.apps/firn created" in run(*apply, input=yaml.safe_dump_all(built_in))
