@@ -30,7 +30,7 @@ public:
 
     std::map<CommandPath, Setting> read(const std::string& yaml, const Command& root) {
         try {
-            const std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
+            const std::vector<YAML::Node> documents = proxy::policy::load_documents(yaml);
             if (documents.size() > 1) {
                 error(documents[1].Mark(), "a second YAML document starts here; the file may hold only one");
             } else if (!documents.empty() && !documents[0].IsMap() && !documents[0].IsNull()) {

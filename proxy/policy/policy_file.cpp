@@ -33,36 +33,13 @@ bool needs_trials(const Rule& rule) {
     return rule.mode == Mode::shadow || rule.mode == Mode::automatic;
 }
 
-/// YAML allows lines to end in CR alone, and yaml-cpp does not.
-std::string with_line_feeds(std::string text) {
-    if (text.find('\n') == std::string::npos) {
-        std::ranges::replace(text, '\r', '\n');
-    }
-    return text;
-}
-
-/// What a word processor or a web page puts in place of a space or a quote.
-bool has_typographic_marks(std::string_view text) {
-    constexpr std::array<std::string_view, 5> marks = {"\u00A0", "\u2018", "\u2019", "\u201C", "\u201D"};
-    return std::ranges::any_of(
-        marks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
-}
-
-/// For a syntax error that an editor does not show.
-std::string unseen_cause(std::string_view text) {
-    if (text.find("\n\t") != std::string_view::npos) {
-        return "; indent with spaces, not tabs";
-    }
-    return has_typographic_marks(text) ? "; the file has a non-breaking space or a curly quote" : "";
-}
-
 class PolicyReader : YamlReader {
 public:
     PolicyReader(const PolicyFile& file, Loaded& report) : YamlReader(file.name, report), source_(file) {}
 
     ReadPolicy read() {
         try {
-            const std::vector<YAML::Node> documents = YAML::LoadAll(with_line_feeds(source_.text));
+            const std::vector<YAML::Node> documents = load_documents(source_.text);
             if (documents.size() > 1) {
                 error(documents[1].Mark(), "a file holds one policy: move this one to a file of its own");
             } else if (documents.empty() || !documents[0].IsMap()) {
@@ -71,7 +48,7 @@ public:
                 return read_policy({"the policy", documents[0], documents[0].Mark()});
             }
         } catch (const YAML::Exception& failure) {
-            error(failure.mark, "not valid YAML: " + failure.msg + unseen_cause(source_.text));
+            error(failure.mark, "not valid YAML: " + failure.msg);
         }
         return {};
     }

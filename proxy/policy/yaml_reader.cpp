@@ -1,5 +1,6 @@
 #include "proxy/policy/yaml_reader.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -33,6 +34,30 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
 }
 
 }  // namespace
+
+bool has_typographic_marks(std::string_view text) {
+    constexpr std::array<std::string_view, 5> marks = {"\u00A0", "\u2018", "\u2019", "\u201C", "\u201D"};
+    return std::ranges::any_of(
+        marks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
+}
+
+std::vector<YAML::Node> load_documents(std::string text) {
+    // YAML allows lines to end in CR alone, and yaml-cpp does not.
+    if (text.find('\n') == std::string::npos) {
+        std::ranges::replace(text, '\r', '\n');
+    }
+    try {
+        return YAML::LoadAll(text);
+    } catch (YAML::ParserException& failure) {
+        // Causes that an editor does not show.
+        if (text.find("\n\t") != std::string::npos) {
+            failure.msg += "; indent with spaces, not tabs";
+        } else if (has_typographic_marks(text)) {
+            failure.msg += "; the file has a non-breaking space or a curly quote";
+        }
+        throw;
+    }
+}
 
 const Entry* find(const Entries& entries, std::string_view key) {
     const auto found = entries.find(key);

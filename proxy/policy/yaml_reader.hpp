@@ -20,6 +20,12 @@ struct Entry {
 };
 using Entries = std::map<std::string, Entry, std::less<>>;
 
+/// What a word processor or a web page puts in place of a space or a quote.
+bool has_typographic_marks(std::string_view text);
+
+/// Throws YAML::Exception.
+std::vector<YAML::Node> load_documents(std::string text);
+
 const Entry* find(const Entries& entries, std::string_view key);
 
 /// The items of a list. A single value stands for a list of one.

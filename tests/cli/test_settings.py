@@ -141,9 +141,11 @@ def test_a_value_arrives_whole(config, tmp_path):
     assert (tmp_path / "[a, b] #c/ca.pem").exists()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_as_windows_saves_it(config, encoding):
-    text = "# Café\r\n\r\nanalyze:\r\n    days: 11  \r\n".encode(encoding)
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+)
+def test_a_file_as_other_systems_save_it(config, encoding, line_end):
+    text = line_end.join(["# Café", "", "analyze:", "    days: 11  ", ""]).encode(encoding)
     assert days("--config", config(text)) == 11
 
 
@@ -164,6 +166,8 @@ def test_a_file_may_set_nothing(config, text):
         ("log: [a, b]", "firn.yaml:1: 'log' must be one value"),
         ("log-full-text: maybe", "firn.yaml:1: 'log-full-text' must be true or false"),
         ("report: x", "firn.yaml:1: 'report' must be a mapping"),
+        ("report:\n\tout: x", "indent with spaces, not tabs"),
+        ("threads:\u00a02\nlog: x", "non-breaking space"),
         ("threads = 2", "firn.yaml:1: expected YAML"),
         ("threads: 2\nlisten: [::1]:443", "firn.yaml:2: not valid YAML"),
         ("threads: 2\n---\nthreads: 3", "firn.yaml:3: a second YAML document"),
