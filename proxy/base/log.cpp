@@ -1,5 +1,6 @@
 #include "proxy/base/log.hpp"
 
+#include <fmt/compile.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -131,8 +132,8 @@ std::string format_time(std::int64_t unix_millis) {
     const std::time_t seconds = unix_millis / 1000;
     std::tm utc{};
     gmtime_r(&seconds, &utc);
-    return fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", utc.tm_year + 1900, utc.tm_mon + 1,
-                       utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, unix_millis % 1000);
+    return fmt::format(FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"), utc.tm_year + 1900,
+                       utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, unix_millis % 1000);
 }
 
 std::unique_ptr<Log> open_log(const std::string& path, Level least) {

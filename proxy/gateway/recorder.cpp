@@ -10,6 +10,7 @@ using ledger::Action;
 using ledger::Decision;
 using ledger::Outcome;
 using snowflake::Reply;
+using Version = ledger::Ledger::Version;
 
 Outcome outcome_of(const Reply& reply) {
     switch (reply.state) {
@@ -26,14 +27,14 @@ Outcome outcome_of(const Reply& reply) {
 }
 
 /// Until Snowflake answers, the context of a call to the SQL API is only the caller's claim.
-void save_unanswered(ledger::Ledger& ledger, const Decision& decision, snowflake::Api api) {
+void save_unanswered(ledger::Ledger& ledger, const Decision& decision, snowflake::Api api, Version version) {
     if (api == snowflake::Api::driver) {
-        ledger.save_decision(decision);
+        ledger.save_decision(decision, version);
         return;
     }
     Decision vouched_for = decision;
     vouched_for.context = {};
-    ledger.save_decision(vouched_for);
+    ledger.save_decision(vouched_for, version);
 }
 
 void add_other_id(Decision& decision, const std::string& id) {
@@ -65,7 +66,7 @@ void Recorder::decided(const Statement& statement, Plan&& plan, const Submission
         return;
     }
     const auto progress = statement->lock();
-    save_unanswered(ledger_, progress->decision, submission.caller.api);
+    save_unanswered(ledger_, progress->decision, submission.caller.api, Version::first);
 }
 
 void Recorder::falling_back(const Statement& statement, const Reply& failure) {
@@ -150,7 +151,7 @@ void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
         const auto progress = statement->lock();
         progress->last_heard_of = Clock::now();
         add_other_id(progress->decision, progress->decision.request_id);
-        save_unanswered(ledger_, progress->decision, api);
+        save_unanswered(ledger_, progress->decision, api, Version::later);
         key = progress->decision.key;
     }
     if (api == snowflake::Api::driver) {

@@ -77,10 +77,13 @@ void Ledger::end_session(const std::string& session_id) {
     enqueue([&](Batch& batch) { batch.sessions[session_id].reset(); });
 }
 
-void Ledger::save_decision(Decision decision) {
+void Ledger::save_decision(const Decision& decision, Version version) {
+    std::shared_ptr<const TreatmentText> treatment = text_of(decision);
     enqueue([&](Batch& batch) {
-        Decision& slot = batch.decisions[decision.key];
-        slot = std::move(decision);
+        Batch::DecisionChange& change = batch.decisions[decision.key];
+        change.occurrence = static_cast<const Occurrence&>(decision);
+        change.treatment = std::move(treatment);
+        change.is_new = change.is_new || version == Version::first;
     });
 }
 

@@ -39,7 +39,8 @@ public:
     void save_sequence(const std::string& session_id, std::int64_t sequence);
     void link_token(const std::string& token_hash, const std::string& session_id);
     void end_session(const std::string& session_id);
-    void save_decision(Decision decision);
+    enum class Version { first, later };
+    void save_decision(const Decision& decision, Version version = Version::later);
     void add_to_totals(const Decision& decision);
     void save_size_history(const SizeHistory& history);
     /// Whether every change so far was written within the time that a read may take.

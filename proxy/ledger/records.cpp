@@ -323,12 +323,14 @@ std::optional<Decision> decision_from_log(const std::string& line) {
     return document["action"].is_string() ? std::optional(std::move(decision)) : std::nullopt;
 }
 
-std::optional<Decision> decision_from_json(const std::string& text) {
-    const json::Document document(text);
-    const Reader reader{document.root()};
+std::optional<Decision> decision_from_json(const std::string& occurrence, const std::string& treatment) {
+    const json::Document own(occurrence);
+    const json::Document common(treatment);
+    const Reader read_own{own.root()};
+    const Reader read_common{common.root()};
     Decision decision;
-    occurrence_fields(reader, decision);
-    treatment_fields(reader, decision);
+    occurrence_fields(read_own, decision);
+    treatment_fields(read_common, decision);
     return decision.key.empty() ? std::nullopt : std::optional(std::move(decision));
 }
 

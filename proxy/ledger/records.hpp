@@ -179,7 +179,7 @@ std::string to_json(const SizeHistory& history);
 std::optional<SizeHistory> size_history_from_json(const std::string& text);
 /// From a line of the statement log, which holds only some of the fields. Unset for any other text.
 std::optional<Decision> decision_from_log(const std::string& line);
-std::optional<Decision> decision_from_json(const std::string& text);
+std::optional<Decision> decision_from_json(const std::string& occurrence, const std::string& treatment);
 std::optional<snowflake::Session> session_from_json(const std::string& text);
 
 }  // namespace firn::proxy::ledger

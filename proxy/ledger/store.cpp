@@ -1,6 +1,7 @@
 #include "proxy/ledger/store.hpp"
 
 #include <array>
+#include <set>
 
 #include "proxy/ledger/sql/decision_table.hpp"
 #include "proxy/ledger/sql/once.hpp"
@@ -23,6 +24,10 @@ constexpr std::array prunes_by_time = {
     "DELETE FROM quarantine WHERE rewrite_key IN "
     "(SELECT rewrite_key FROM quarantine WHERE since < ?1 LIMIT ?2) RETURNING 1",
 };
+constexpr const char* prune_treatments =
+    "DELETE FROM treatments WHERE id IN (SELECT id FROM treatments "
+    "WHERE last_decision < (SELECT coalesce(min(id), 9223372036854775807) FROM decisions) LIMIT ?1) "
+    "RETURNING 1";
 constexpr std::array prunes_by_day = {
     "DELETE FROM usage WHERE day < ?1 AND (day, team, subject, source) IN "
     "(SELECT day, team, subject, source FROM usage WHERE day < ?1 LIMIT ?2) RETURNING 1",
@@ -54,6 +59,18 @@ void write_sessions(Database& database, const Batch& batch, std::int64_t now, co
     }
 }
 
+void write_treatments(Database& database, const Batch::Decisions& decisions) {
+    std::set<std::int64_t> written;
+    for (const auto& [key, change] : decisions) {
+        if (written.insert(change.treatment->id).second) {
+            database.run(
+                "INSERT INTO treatments VALUES (?1, (SELECT max(id) FROM decisions), ?2) "
+                "ON CONFLICT (id) DO UPDATE SET last_decision = excluded.last_decision",
+                {change.treatment->id, change.treatment->stored});
+        }
+    }
+}
+
 void add_totals(Database& database, const Batch::TotalsKey& key, const Totals& totals) {
     database.run(
         "INSERT INTO totals VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
@@ -77,6 +94,7 @@ void Store::write(const Batch& batch, std::int64_t now, const Stamp& stamp) {
         }
         write_sessions(*database_, batch, now, stamp.writer);
         database_->decisions().write(batch.decisions);
+        write_treatments(*database_, batch.decisions);
         for (const Quarantined& entry : batch.quarantined) {
             database_->run(
                 "INSERT INTO quarantine VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (rewrite_key) "
@@ -112,6 +130,7 @@ bool Store::prune(const Retention& retention) {
             more |= database_->count_rows(sql, {first_day, rows_per_prune}) == rows_per_prune;
         }
         more |= database_->decisions().prune(retention);
+        more |= database_->count_rows(prune_treatments, {rows_per_prune}) == rows_per_prune;
     });
     return more;
 }

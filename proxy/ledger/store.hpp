@@ -22,7 +22,13 @@ struct StoredSession {
 
 /// Changes to write in one transaction. A later change to a record replaces an earlier one.
 struct Batch {
-    using Decisions = std::unordered_map<std::string, Decision>;
+    struct DecisionChange {
+        Occurrence occurrence;
+        std::shared_ptr<const TreatmentText> treatment;
+        bool is_new = false;  ///< Then the store need not look for an earlier version.
+    };
+    /// By key.
+    using Decisions = std::unordered_map<std::string, DecisionChange>;
 
     struct SessionChange {
         snowflake::Session session;

@@ -1,7 +1,5 @@
 #include "proxy/snowflake/statement_request.hpp"
 
-#include <cstring>
-
 #include "proxy/base/digest.hpp"
 #include "proxy/base/json_writer.hpp"
 #include "proxy/base/text.hpp"
@@ -11,6 +9,26 @@ namespace {
 
 std::string_view sql_key(Api api) {
     return api == Api::driver ? "sqlText" : "statement";
+}
+
+/// Every statement is searched, so this looks at one byte in five: any ALTER covers one of them.
+bool has_alter(std::string_view sql) {
+    static constexpr std::string_view word = "ALTER";
+    static constexpr std::array<std::uint8_t, 256> place_from_1 = [] {
+        std::array<std::uint8_t, 256> places{};
+        for (std::uint8_t i = 0; i < word.size(); ++i) {
+            places[word[i]] = places[word[i] - 'A' + 'a'] = i + 1;
+        }
+        return places;
+    }();
+    for (std::size_t at = word.size() - 1; at < sql.size(); at += word.size()) {
+        const std::size_t place = place_from_1[static_cast<unsigned char>(sql[at])];
+        if (place != 0 && to_upper(sql[at + 1 - place]) == 'A' &&
+            equals_ignoring_case(sql.substr(at + 1 - place, word.size()), word)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool counts_several_statements(json::Value parameters) {
@@ -40,8 +58,7 @@ void StatementRequest::read_body(std::string text, Session& session) {
     readable = !has_unclear_request_id;
     body = std::move(text);
     sql = statement.string();
-    // strcasestr stops at a NUL.
-    mentions_alter = strcasestr(sql.c_str(), "ALTER") != nullptr || sql.find('\0') != std::string::npos;
+    mentions_alter = has_alter(sql);
     allows_several_statements = counts_several_statements(document["parameters"]);
     session.parameters.set_all(document["parameters"]);
     if (api == Api::driver) {

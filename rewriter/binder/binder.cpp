@@ -13,7 +13,8 @@ namespace {
 struct Place {
     Query* query = nullptr;
     const CteScope* ctes = nullptr;
-    const Scope* scope = nullptr;  ///< The columns visible here.
+    const Scope* scope = nullptr;       ///< The columns visible here.
+    const Scope* neighbours = nullptr;  ///< See Scope.
     Cte* enclosing_cte = nullptr;
     bool is_frozen = false;
     bool in_aggregate = false;
@@ -89,7 +90,10 @@ private:
     void bind_block(Block& block, Place place) {
         describe_block(block, tokens_);
         const auto source_count = static_cast<std::uint32_t>(block.sources.size());
-        const Scope whole{.block = &block, .sources = {0, source_count}, .outer = place.scope};
+        const Scope whole{.block = &block,
+                          .sources = {0, source_count},
+                          .outer = place.scope,
+                          .neighbours = place.neighbours};
         for (Source* source : block.sources) {
             source->block = &block;
         }
@@ -134,6 +138,7 @@ private:
         before.sources.end = position;
         Place inside = place;
         inside.scope = source.is_lateral || source.call != nullptr ? &before : place.scope;
+        inside.neighbours = position > 0 ? &before : place.neighbours;
 
         if (source.kind == SourceKind::subquery) {
             bind_query(*source.query, QueryRole::derived_table, inside);

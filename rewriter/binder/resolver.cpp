@@ -25,12 +25,24 @@ public:
         const auto is_alongside = [&](const Candidate& other) {
             return other.source != nullptr && other.distance == found_.front().distance;
         };
-        if (found_.size() > 1 && std::ranges::all_of(found_, is_alongside)) {
+        if (found_.size() > 1 && std::ranges::all_of(found_, is_alongside) &&
+            !a_neighbour_may_own(innermost)) {
             rivals_ = drop_rivals(found_, 0, Presence::listed);
         }
     }
 
 private:
+    bool a_neighbour_may_own(const Scope& innermost) const {
+        for (const Scope* scope = innermost.neighbours; scope != nullptr; scope = scope->neighbours) {
+            for (std::uint32_t i = scope->sources.first; i < scope->sources.end; ++i) {
+                if (columns_.presence(*scope->block->sources[i], reference_.name) != Presence::absent) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
     /// Returns whether the name is sure to fall no further.
     bool search(const Scope& scope, std::uint16_t distance) {
         const std::size_t first = found_.size();

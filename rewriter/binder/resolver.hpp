@@ -17,6 +17,8 @@ struct Scope {
     Item* item = nullptr;
     const Join* join = nullptr;
     const Scope* outer = nullptr;
+    /// Inside a derived table without LATERAL: the sources before it. Some engines let it see them even so.
+    const Scope* neighbours = nullptr;
 };
 
 struct Resolution {

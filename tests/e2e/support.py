@@ -73,9 +73,14 @@ def locked_ledger(firn):
         yield
 
 
+def stored_decisions(firn):
+    both = "select d.record, t.record from decisions d join treatments t on t.id = d.treatment"
+    return "\n".join("".join(records) for records in ledger(firn, both))
+
+
 def wait_for_ledger(firn, text):
     """Waits until a decision that holds `text` has been written, and with it all that came before."""
-    wait_for(lambda: ledger(firn, "select 1 from decisions where instr(record, ?)", text), "the ledger")
+    wait_for(lambda: text in stored_decisions(firn), "the ledger")
 
 
 def read_to_end(connection):

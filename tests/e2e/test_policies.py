@@ -14,10 +14,10 @@ from tests.e2e.support import (
     QUERY,
     REWRITTEN,
     events,
-    ledger,
     line_of,
     locked_ledger,
     metric,
+    stored_decisions,
     treatment,
     wait_for_ledger,
 )
@@ -170,7 +170,7 @@ def test_attribution_keeps_ids_and_nothing_personal(firn, client):
         line = line_of(firn, client.query(f"{QUERY}\n{comment}", parameters={"QUERY_TAG": tag}))
         assert (line["tool"], line["source"]) == (tool, source)
     wait_for_ledger(firn, "powerbi")
-    assert "private" not in firn.log_file.read_text() + str(ledger(firn, "select record from decisions"))
+    assert "private" not in firn.log_file.read_text() + stored_decisions(firn)
 
 
 def test_metrics(warehouse, firn, client):

@@ -194,7 +194,7 @@ def test_a_jwt_that_snowflake_refuses_leaves_no_name_behind(firn):
         assert client.request("POST", "/api/v2/statements", {"statement": QUERY}, headers).status == 401
     assert firn.stop() == 0
     assert firn.statements() == []
-    assert "IMPOSTOR" not in str(ledger(firn, "select * from decisions")) + firn.output()
+    assert "IMPOSTOR" not in str(ledger(firn, "select * from decisions, treatments")) + firn.output()
     assert ledger(firn, "select * from totals") == []
 
 

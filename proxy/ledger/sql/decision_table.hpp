@@ -1,6 +1,7 @@
 // Decisions are nearly all that the ledger writes, so each database stores them in the way that suits it.
 #pragma once
 
+#include "proxy/ledger/sql/database.hpp"
 #include "proxy/ledger/store.hpp"
 
 namespace firn::proxy::ledger {
@@ -8,6 +9,15 @@ namespace firn::proxy::ledger {
 /// Few enough that the writes waiting behind them are not held up for long.
 constexpr std::int64_t rows_per_prune = 5000;
 
+/// `sql` gives at most one row: a decision's own record, and that of its treatment.
+inline std::optional<Decision> read_decision(Database& database, const char* sql, Database::Values values) {
+    std::optional<Decision> found;
+    database.run(sql, values,
+                 [&](const Database::Row& row) { found = decision_from_json(row.text(0), row.text(1)); });
+    return found;
+}
+
+/// A decision's row names its treatment, which the store writes and prunes.
 class DecisionTable {
 public:
     virtual ~DecisionTable() = default;

@@ -21,6 +21,9 @@ constexpr std::array migrations = {
     CREATE INDEX tokens_by_session ON tokens (session_id);
     CREATE INDEX tokens_by_time ON tokens (saved_at);
 
+    CREATE TABLE treatments (id BIGINT PRIMARY KEY, last_decision BIGINT NOT NULL, record TEXT NOT NULL);
+    CREATE INDEX treatments_by_use ON treatments (last_decision);
+
     CREATE TABLE quarantine (
         rewrite_key TEXT PRIMARY KEY, team TEXT NOT NULL, shape TEXT NOT NULL, error_code TEXT NOT NULL,
         since BIGINT NOT NULL, saved_at BIGINT NOT NULL);

@@ -4,16 +4,23 @@
 namespace firn::proxy::ledger::sqlite {
 namespace {
 
+/// Keys are random, so in a plain index each new row would change a page of its own, and writing that page
+/// would cost as much as relaying the statement. These indexes sort by generation first, which is 16,384
+/// rows. A batch then changes only a few pages, and a search asks each generation, the newest first.
+/// Without the + in `+key = ?1`, SQLite would put ?1 in place of `key`, and then not use the whole index.
 constexpr const char* version_1 = R"(
     CREATE TABLE decisions (
-        id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, query_id TEXT, rewrite_query_id TEXT,
-        started_at INTEGER NOT NULL, record TEXT NOT NULL);
-    CREATE INDEX decisions_by_query ON decisions (query_id) WHERE query_id IS NOT NULL;
-    CREATE INDEX decisions_by_rewrite ON decisions (rewrite_query_id) WHERE rewrite_query_id IS NOT NULL;
-    CREATE INDEX decisions_by_time ON decisions (started_at);
+        id INTEGER PRIMARY KEY, key TEXT NOT NULL, query_id TEXT NOT NULL, started_at INTEGER NOT NULL,
+        treatment INTEGER NOT NULL, record TEXT NOT NULL);
+    CREATE INDEX decisions_by_key ON decisions (id >> 14, substr(key, -8));
+    CREATE INDEX decisions_by_query ON decisions (id >> 14, substr(query_id, -8));
+    CREATE VIEW generations AS WITH RECURSIVE countdown (generation) AS (
+        SELECT max(id) >> 14 FROM decisions UNION ALL
+        SELECT generation - 1 FROM countdown WHERE generation > (SELECT min(id) FROM decisions) >> 14)
+    SELECT generation FROM countdown;
 
-    CREATE TABLE other_ids (id TEXT PRIMARY KEY, decision_key TEXT NOT NULL, started_at INTEGER NOT NULL);
-    CREATE INDEX other_ids_by_time ON other_ids (started_at);
+    CREATE TABLE other_ids (id TEXT PRIMARY KEY, decision INTEGER NOT NULL);
+    CREATE INDEX other_ids_by_decision ON other_ids (decision);
 )";
 
 class Decisions final : public DecisionTable {
@@ -23,53 +30,77 @@ public:
     std::string migration(std::int64_t version) const override { return version == 1 ? version_1 : ""; }
 
     void write(const Batch::Decisions& decisions) override {
-        for (const auto& [key, decision] : decisions) {
-            database_.run(
-                "INSERT INTO decisions (key, query_id, rewrite_query_id, started_at, record) "
-                "VALUES (?, nullif(?, ''), nullif(?, ''), ?, ?) ON CONFLICT (key) DO UPDATE SET "
-                "query_id = excluded.query_id, rewrite_query_id = excluded.rewrite_query_id, "
-                "record = excluded.record",
-                {key, decision.query_id, decision.rewrite_query_id, decision.started_at, to_json(decision)});
-            for (const std::string& id : decision.other_ids) {
-                database_.run("REPLACE INTO other_ids VALUES (?, ?, ?)", {id, key, decision.started_at});
+        std::int64_t newest = database_.integer("SELECT max(id) FROM decisions");
+        for (const auto& [key, change] : decisions) {
+            const Occurrence& occurrence = change.occurrence;
+            const std::int64_t stored = change.is_new ? 0 : id_by_key(key);
+            const std::int64_t id = stored != 0 ? stored : ++newest;
+            database_.run("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?)",
+                          {id, key, occurrence.query_id, occurrence.started_at, change.treatment->id,
+                           to_json(occurrence)});
+            add_other_id(occurrence.rewrite_query_id, id);
+            for (const std::string& other : occurrence.other_ids) {
+                add_other_id(other, id);
             }
         }
     }
 
     bool prune(const Retention& retention) override {
-        database_.run("DELETE FROM other_ids WHERE started_at < ?", {retention.keep_since});
-        const std::int64_t too_old = database_.count_rows(
-            "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE started_at < ? LIMIT ?) "
-            "RETURNING 1",
-            {retention.keep_since, rows_per_prune});
-        const std::int64_t too_many = database_.count_rows(
-            "DELETE FROM decisions WHERE id IN "
-            "(SELECT id FROM decisions WHERE id <= (SELECT max(id) FROM decisions) - ? LIMIT ?) RETURNING 1",
-            {retention.max_decisions, rows_per_prune});
-        return too_old + too_many >= rows_per_prune;
+        // Rows are nearly in the order of time, so only the first ones can be due.
+        const std::int64_t deleted = database_.count_rows(
+            "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions ORDER BY id LIMIT ?) "
+            "AND (started_at < ? OR id <= (SELECT max(id) FROM decisions) - ?) RETURNING 1",
+            {rows_per_prune, retention.keep_since, retention.max_decisions});
+        database_.run(
+            "DELETE FROM other_ids WHERE decision < coalesce((SELECT min(id) FROM decisions), 1e18)");
+        return deleted > rows_per_prune / 2;
     }
 
-    std::optional<Decision> by_key(const std::string& key) override {
-        return decision_from_json(database_.text("SELECT record FROM decisions WHERE key = ?", {key}));
-    }
+    std::optional<Decision> by_key(const std::string& key) override { return by_id(id_by_key(key)); }
 
     std::optional<Decision> by_query_id(const std::string& query_id) override {
-        return decision_from_json(database_.text(
-            "SELECT record FROM decisions WHERE query_id = ?1 OR rewrite_query_id = ?1 "
-            "OR key = (SELECT decision_key FROM other_ids WHERE id = ?1) ORDER BY +started_at LIMIT 1",
+        return by_id(database_.integer(
+            "SELECT id FROM decisions WHERE id IN ("
+            "SELECT id FROM generations CROSS JOIN decisions "
+            "ON id >> 14 = generation AND substr(query_id, -8) = substr(?1, -8) AND +query_id = ?1 "
+            "UNION ALL SELECT decision FROM other_ids WHERE id = ?1) AND ?1 <> '' ORDER BY started_at LIMIT "
+            "1",
             {query_id}));
     }
 
     void latest(std::int64_t limit, const std::function<void(const Decision&)>& visit) override {
-        database_.run("SELECT record FROM decisions ORDER BY id DESC LIMIT ?", {limit},
-                      [&](const Database::Row& row) {
-                          if (const std::optional<Decision> decision = decision_from_json(row.text(0))) {
-                              visit(*decision);
-                          }
-                      });
+        database_.run(
+            "SELECT decisions.record, treatments.record FROM decisions "
+            "CROSS JOIN treatments ON treatments.id = treatment ORDER BY decisions.id DESC LIMIT ?",
+            {limit}, [&](const Database::Row& row) {
+                if (const std::optional<Decision> decision = decision_from_json(row.text(0), row.text(1))) {
+                    visit(*decision);
+                }
+            });
     }
 
 private:
+    void add_other_id(const std::string& other, std::int64_t decision) {
+        if (!other.empty()) {
+            database_.run("REPLACE INTO other_ids VALUES (?, ?)", {other, decision});
+        }
+    }
+
+    /// 0 if there is none.
+    std::int64_t id_by_key(const std::string& key) {
+        return database_.integer(
+            "SELECT id FROM generations CROSS JOIN decisions ON id = (SELECT max(id) FROM decisions "
+            "WHERE id >> 14 = generation AND substr(key, -8) = substr(?1, -8) AND +key = ?1) LIMIT 1",
+            {key});
+    }
+
+    std::optional<Decision> by_id(std::int64_t id) {
+        return read_decision(database_,
+                             "SELECT decisions.record, treatments.record FROM decisions "
+                             "JOIN treatments ON treatments.id = treatment WHERE decisions.id = ?",
+                             {id});
+    }
+
     Database& database_;
 };
 

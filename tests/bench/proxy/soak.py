@@ -119,7 +119,7 @@ async def _drive(firn: Server, plan: list[Kind]) -> list[int]:
 
 def _unaccounted(plan: list[Kind], running: Firn, origin: Server) -> Counter[str]:
     with (origin.folder / "arrivals.log").open() as lines:
-        arrivals = Counter(line.split()[0] for line in lines)
+        arrivals = Counter(line.partition(" ")[0] for line in lines)
     with running.log_file.open() as lines:
         logged = [(line["request_id"], line["action"], line["outcome"]) for line in map(json.loads, lines)]
     expected = [

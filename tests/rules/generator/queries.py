@@ -182,6 +182,8 @@ class Generator:
         everything = [name for source in scope.sources for name in source.relation.columns]
         if len(set(everything)) == len(everything):
             text, names = "*", everything
+            for source in scope.sources:
+                source.is_read = True  # So that a ROW_NUMBER beside the star sorts by all that it yields.
         else:
             source = self.rng.choice([source for source in scope.sources if source.is_read])
             text, names = f"{source.alias}.*", list(source.relation.columns)

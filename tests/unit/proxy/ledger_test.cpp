@@ -87,7 +87,8 @@ TEST_F(LedgerTest, RetentionLimitsAgeAndNumber) {
         Batch batch;
         const std::string key = std::to_string(age);
         const std::int64_t time = (100 - age) * day;
-        batch.decisions[key] = decision_at(key, time);
+        const Decision decision = decision_at(key, time);
+        batch.decisions[key] = {static_cast<const Occurrence&>(decision), text_of(decision)};
         batch.sessions[key].emplace().session.id = key;
         batch.tokens[key] = key;
         batch.quarantined.push_back({key, "", "", "", time});
