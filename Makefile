@@ -23,7 +23,7 @@ test: build/build.ninja test-packages venv
 	$(ISOLATED) $(PYTHON) -m pytest
 
 # The unit tests and the rule tests, under AddressSanitizer and UndefinedBehaviorSanitizer.
-test-sanitized: packages dev-packages venv
+test-sanitized: packages test-packages dev-packages venv
 	cmake --preset asan
 	cmake --build build-asan -j $(JOBS)
 	ctest --test-dir build-asan --output-on-failure -j $(JOBS)

@@ -187,7 +187,9 @@ private:
     gateway::Analyzer analyzer_{settings_.analyzer, net::start_workers(settings_.threads + 1), counters_};
     const ledger::Location state_{settings_.state};
     const ledger::Opener open_store_ = server_opener(state_);
-    ledger::Ledger ledger_{open_store_, net::start_workers(1), ledger_settings(), *log_, counters_};
+    // With replicas, requests also wait on these threads for writes.
+    ledger::Ledger ledger_{open_store_, net::start_workers(state_.is_shared() ? 4 : 1), ledger_settings(),
+                           *log_, counters_};
     shadow::CatalogKeeper catalog_{catalog_publisher(), *log_};
     std::unique_ptr<shadow::Shadow> shadow_ = start_shadow(settings_.shadow, shadow_surroundings());
     gateway::Gateway gateway_{settings_.gateway, channel_, analyzer_, ledger_, *shadow_, *log_, counters_};
@@ -205,6 +207,7 @@ private:
 void check_files(const ServiceSettings& settings) {
     net::server_tls(settings.certificate_file, settings.key_file);
     net::client_tls(settings.upstream_ca_file);
+    const ledger::Location well_formed(settings.state);
     Metrics unused;
     policy::Watcher(settings.policy_folder, *open_log("", settings.log_level), unused).load_at_start();
     if (!settings.catalog_file.empty()) {

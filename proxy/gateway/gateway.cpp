@@ -5,7 +5,9 @@ namespace firn::proxy::gateway {
 Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, Analyzer& analyzer,
                  ledger::Ledger& ledger, shadow::Shadow& shadow, Log& log, Counters& counters)
     : channel_(channel),
+      ledger_(ledger),
       sessions_(channel, ledger, settings.account_parameters),
+      sync_(channel, sessions_, ledger),
       planner_(analyzer, ledger, shadow),
       hints_(channel, ledger, log),
       access_(channel, log),
@@ -14,7 +16,7 @@ Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, A
       login_router_(channel, sessions_, planner_, switcher_, access_, ledger),
       tracker_(ledger),
       recorder_(tracker_, router_, ledger, shadow, log, counters, settings.log_full_text),
-      statements_(channel, sessions_, planner_, router_, tracker_, recorder_) {}
+      statements_(channel, sessions_, sync_, planner_, router_, tracker_, recorder_) {}
 
 Task<net::Response> Gateway::handle(net::Request& request) {
     using Kind = snowflake::Route::Kind;
@@ -54,7 +56,10 @@ void Gateway::give_up_on_unanswered() {
 
 void Gateway::give_up_on(const std::vector<Statement>& statements) {
     for (const Statement& statement : statements) {
-        if (const bool pending = statement->lock()->decision.outcome == ledger::Outcome::pending; pending) {
+        const ledger::Decision decision = statement->lock()->decision;
+        // Its retry or its last poll may have gone to another replica, which has then logged and counted it.
+        if (decision.outcome == ledger::Outcome::pending &&
+            !(ledger_.is_shared() && ledger_.has_ended(decision.key))) {
             recorder_.finished(statement, {snowflake::Reply::State::unreadable}, Recorder::Via::poll);
         }
     }

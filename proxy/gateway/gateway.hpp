@@ -33,7 +33,9 @@ private:
     void give_up_on(const std::vector<Statement>& statements);
 
     snowflake::Channel& channel_;
+    ledger::Ledger& ledger_;
     Sessions sessions_;
+    SessionSync sync_;
     Planner planner_;
     routing::Hints hints_;
     routing::WarehouseAccess access_;

@@ -60,6 +60,7 @@ bool holds_under_any_policy(std::string_view code) {
     static constexpr std::array lasting = {
         unreadable,    unparsed,    no_query,      unknown_session, opted_out,       several_statements,
         last_query_id, stored_text, describe_only, quoted_case,     aborts_on_error, cannot_compile_first,
+        out_of_step,
     };
     return std::ranges::find(lasting, code, &Reason::code) != lasting.end();
 }

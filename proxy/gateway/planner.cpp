@@ -203,6 +203,9 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
     if (ledger_.is_paused()) {
         return reasons::paused;
     }
+    if (!submission.caller.view.is_current) {
+        return reasons::out_of_step;
+    }
     if (session.context_in_doubt) {
         return reasons::uncertain_policy;
     }

@@ -75,6 +75,10 @@ Task<std::optional<net::Response>> Router::place(const Submission& submission, c
     if (submission.request.describe_only || !session.identified) {
         co_return std::nullopt;
     }
+    // The client may have chosen a warehouse through another replica, and moving it back would undo that.
+    if (const View& view = submission.caller.view; !view.is_current && !view.saw_previous) {
+        co_return std::nullopt;
+    }
     Destination destination;
     destination.resting = resting_warehouse(session, *plan.policy);
     const std::string& usual = destination.resting.empty() ? session.own_warehouse() : destination.resting;

@@ -15,6 +15,26 @@ SharedSession share(Session session, std::optional<Deadline> met_at) {
     return std::make_shared<Guarded<OpenSession>>(OpenSession{std::move(session), met_at});
 }
 
+void take_in(OpenSession& open, const ledger::StoredSession& stored, const std::string& own_writer) {
+    SyncState& sync = open.sync;
+    if (stored.writer != own_writer && stored.revision > sync.revision_read) {
+        const snowflake::ResultParameters not_stored = open.session.parameters.for_results;
+        open.session = stored.session;
+        open.session.parameters.for_results = not_stored;
+        sync.contested |= sync.has_unwritten_change();
+        sync.was_elsewhere = true;
+    }
+    sync.revision_read = std::max(sync.revision_read, stored.revision);
+    sync.contested |= stored.contested;
+    sync.was_elsewhere |= stored.sequence > sync.known.complete_to();
+    sync.known.add_all_to(stored.sequence);
+}
+
+bool is_worth_saving(const Session& before, Session after) {
+    after.parameters.for_results = before.parameters.for_results;
+    return after != before;
+}
+
 std::size_t bytes_of(const Session& session) {
     return sizeof(Guarded<OpenSession>) + 256 + session.parameters.query_tag.value_or("").size() +
            session.context.user.size() + session.context.application.size();
@@ -33,8 +53,11 @@ Task<net::Response> Sessions::login(net::Request& request, snowflake::Login& log
     net::Response response = co_await channel_.send(request, read_reply);
     if (response.status == 200 && !login.token.empty() && login.session.identified) {
         login.session.id = random_uuid();
-        ledger_.save_session(login.session, 0);
-        link(login.token, share(login.session, std::nullopt));
+        const SharedSession shared = share(login.session, std::nullopt);
+        shared->lock()->sync.read_at = Clock::now();
+        save(*shared->lock());
+        link(login.token, shared);
+        co_await publish(shared);
     }
     co_return std::move(response);
 }
@@ -53,8 +76,12 @@ Task<net::Response> Sessions::renew(net::Request& request) {
     // The old token is the client's word. If the reply names a session, it must be that token's.
     const bool same = renewal.snowflake_id.empty() || renewal.snowflake_id == session.snowflake_id;
     if (session.identified && same) {
-        ledger_.save_session(session, shared->lock()->revision_read);  // Restarts its retention.
+        if (ledger_.is_shared()) {
+            co_await refresh(shared, renewal.old_token);
+        }
+        save(*shared->lock());  // Restarts its retention.
         link(renewal.new_token, shared);
+        co_await publish(shared);
     }
     co_return std::move(response);
 }
@@ -86,7 +113,7 @@ Task<SharedSession> Sessions::find(std::string token) {
     const std::optional<ledger::StoredSession> stored = co_await ledger_.session_by_token(hash);
     if (stored) {
         const SharedSession shared = share(stored->session, Clock::now());
-        shared->lock()->revision_read = stored->revision;
+        take_in(*shared->lock(), *stored, ledger_.writer());
         co_return identified_.find_or_put(hash, shared, bytes_of(stored->session));
     }
     if (unknown) {
@@ -115,9 +142,44 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
     if (after.placement != before.placement) {
         open->session.placement = after.placement;
     }
-    if (open->session.identified) {
-        ledger_.save_session(open->session, open->revision_read);
+    if (open->session.identified && is_worth_saving(before, after)) {
+        save(*open);
     }
+}
+
+Task<bool> Sessions::refresh(SharedSession shared, std::string token) {
+    if (const bool unwritten = shared->lock()->sync.has_unwritten_change(); unwritten) {
+        const bool written = co_await publish(shared);
+        if (!written) {
+            co_return false;
+        }
+    }
+    const std::optional<ledger::StoredSession> stored = co_await ledger_.session_by_token(digest(token));
+    if (stored) {
+        const auto open = shared->lock();
+        take_in(*open, *stored, ledger_.writer());
+        open->sync.has_read = true;
+        open->sync.read_at = Clock::now();
+    }
+    co_return stored.has_value();
+}
+
+Task<bool> Sessions::publish(SharedSession shared) {
+    if (!ledger_.is_shared()) {
+        co_return true;
+    }
+    const std::uint64_t changes = shared->lock()->sync.changes;
+    const bool written = co_await ledger_.flush();
+    if (written) {
+        const auto open = shared->lock();
+        open->sync.changes_written = std::max(open->sync.changes_written, changes);
+    }
+    co_return written;
+}
+
+void Sessions::save(OpenSession& open) {
+    ++open.sync.changes;
+    open.sync.contested |= !ledger_.save_session(open.session, open.sync.revision_read);
 }
 
 void Sessions::link(const std::string& token, const SharedSession& shared) {

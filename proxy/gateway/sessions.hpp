@@ -4,17 +4,36 @@
 
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/lru_cache.hpp"
+#include "proxy/gateway/sequence.hpp"
 #include "proxy/ledger/ledger.hpp"
 #include "proxy/snowflake/channel.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
 
+/// How this process's copy of a session stands to the one in the ledger. See session_sync.hpp.
+struct SyncState {
+    std::int64_t revision_read = 0;
+    bool has_read = false;
+    Deadline read_at;  ///< Or when it logged in here.
+    /// How many changes were made here, and how many of them are known to be in the ledger.
+    std::uint64_t changes = 0;
+    std::uint64_t changes_written = 0;
+
+    Sequence known;
+    std::optional<std::int64_t> last_number;  ///< Of the statements that came here.
+    bool was_elsewhere = false;
+    /// Some change to it has been lost, for good.
+    bool contested = false;
+
+    bool has_unwritten_change() const { return changes_written < changes; }
+};
+
 struct OpenSession {
     snowflake::Session session;
     /// When this process first met it, if another process saw its login or none did.
     std::optional<Deadline> met_at;
-    std::int64_t revision_read = 0;
+    SyncState sync;
 };
 using SharedSession = std::shared_ptr<Guarded<OpenSession>>;
 
@@ -35,10 +54,16 @@ public:
     void update(const SharedSession& shared, const snowflake::Session& before,
                 const snowflake::Session& after);
 
+    /// Takes in what other replicas have saved. False if the ledger does not answer, or lacks the session.
+    Task<bool> refresh(SharedSession shared, std::string token);
+    /// Waits, for a bounded time, until other replicas can read all that this one has saved.
+    Task<bool> publish(SharedSession shared);
+
     const snowflake::Parameters& account_parameters() const { return account_; }
     std::size_t bytes() const { return identified_.bytes() + unknown_.bytes(); }
 
 private:
+    void save(OpenSession& open);
     void link(const std::string& token, const SharedSession& shared);
 
     snowflake::Channel& channel_;

@@ -71,7 +71,14 @@ bool in_same_context(const Caller& caller, const Decision& decision) {
 Task<net::Response> Statements::submit(net::Request& http, Api api) {
     Caller caller = co_await identify(http, api);
     Submission submission{http, std::move(caller), snowflake::StatementRequest(http, api)};
+    const bool among_replicas = sync_.applies_to(submission.caller);
+    if (among_replicas) {
+        co_await sync_.catch_up(submission);
+    }
     co_await read(submission);
+    if (among_replicas) {
+        sync_.count(submission);
+    }
 
     const Statement statement = co_await tracker_.open(submission);
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
@@ -86,9 +93,17 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         recorder_.decided(statement, std::move(plan), submission);
     }
     co_await router_.address(submission, statement);
+    if (among_replicas) {
+        co_await sync_.before_sending(submission, statement);
+    }
     try {
         Answer answer = co_await send(submission, statement);
-        co_return conclude(statement, std::move(answer), &http);
+        const State state = answer.reply.state;
+        net::Response response = conclude(statement, std::move(answer), &http);
+        if (among_replicas) {
+            co_await sync_.before_answering(submission.caller, state);
+        }
+        co_return std::move(response);
     } catch (const net::Error&) {
         recorder_.reply_lost(statement, api);
         throw;
@@ -112,6 +127,10 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
     if (decision.outcome != ledger::Outcome::pending || !is_submitter) {
         caller.shared.reset();  // The result reports an old context, or another session's.
     }
+    const bool among_replicas = sync_.applies_to(caller);
+    if (among_replicas) {
+        co_await sessions_.refresh(caller.shared, snowflake::token_of(http));
+    }
     caller.context_at_submission = decision.context;
     Answer answer = co_await ask(caller, http);
     if (!is_submitter && answer.reply.query_id != polled) {
@@ -129,7 +148,12 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
             co_await own_up(statement, answer);
         }
     }
-    co_return conclude(statement, std::move(answer), nullptr);
+    const State state = answer.reply.state;
+    net::Response response = conclude(statement, std::move(answer), nullptr);
+    if (among_replicas) {
+        co_await sync_.before_answering(caller, state);
+    }
+    co_return std::move(response);
 }
 
 Task<net::Response> Statements::abort(net::Request& http) {

@@ -3,15 +3,17 @@
 
 #include "proxy/gateway/planner.hpp"
 #include "proxy/gateway/recorder.hpp"
+#include "proxy/gateway/session_sync.hpp"
 
 namespace firn::proxy::gateway {
 
 class Statements {
 public:
-    Statements(snowflake::Channel& channel, Sessions& sessions, Planner& planner, Router& router,
-               Tracker& tracker, Recorder& recorder)
+    Statements(snowflake::Channel& channel, Sessions& sessions, SessionSync& sync, Planner& planner,
+               Router& router, Tracker& tracker, Recorder& recorder)
         : channel_(channel),
           sessions_(sessions),
+          sync_(sync),
           planner_(planner),
           router_(router),
           tracker_(tracker),
@@ -40,6 +42,7 @@ private:
 
     snowflake::Channel& channel_;
     Sessions& sessions_;
+    SessionSync& sync_;
     Planner& planner_;
     Router& router_;
     Tracker& tracker_;

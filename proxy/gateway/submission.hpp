@@ -9,6 +9,17 @@
 
 namespace firn::proxy::gateway {
 
+/// How well this replica knows the session as one statement arrives. See session_sync.hpp.
+/// The defaults hold for a ledger that is not shared.
+struct View {
+    std::optional<std::int64_t> number;  ///< The statement's sequenceId.
+    bool may_change_session = false;
+    bool was_read = false;       ///< From the ledger, for this statement.
+    bool is_current = true;      ///< No earlier statement's effect is missing.
+    bool saw_previous = true;    ///< The statement before this one came to this replica.
+    bool was_elsewhere = false;  ///< Some statement of the session may have gone to another.
+};
+
 /// Who makes a call.
 struct Caller {
     snowflake::Api api = snowflake::Api::driver;
@@ -19,6 +30,7 @@ struct Caller {
     std::optional<snowflake::Context> context_at_submission;
     /// Another process was serving the session not long ago, and may have seen this request.
     bool lately_inherited = false;
+    View view;
 };
 
 /// One attempt by the client to run a statement.

@@ -49,7 +49,7 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         const auto state = followed->state.lock();
         if (submission.request.async) {
             state->stop_routing(codes::async);  // firn would not see it end.
-        } else if (!effects.known) {
+        } else if (!effects.known || submission.caller.view.was_elsewhere) {
             state->stop_routing(codes::lost_track);
         }
         state->begin(key, std::move(statement));

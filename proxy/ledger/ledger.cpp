@@ -18,7 +18,7 @@ constexpr Duration pause_between_looks = 250ms;
 /// Covers another process's transaction that was under way, and a clock that is a little behind.
 constexpr Duration overlap_of_looks = 10s;
 /// One slow read or flush must not become a wait for every statement.
-constexpr Duration rest_after_timeout = 5s;
+constexpr Duration rest_from_reading = 5s;
 
 }  // namespace
 
@@ -48,21 +48,22 @@ Ledger::~Ledger() {
 }
 
 template <typename Change>
-void Ledger::enqueue(Change change) {
+bool Ledger::enqueue(Change change) {
     const std::lock_guard lock(mutex_);
     if (waiting_.size() >= max_waiting_records) {
         ++counters_.ledger_dropped;
-        return;
+        return false;
     }
     if (waiting_.size() == 0) {
         wake_.notify_one();
     }
     change(waiting_);
     ++queued_;
+    return true;
 }
 
-void Ledger::save_session(const snowflake::Session& session, std::int64_t revision_read) {
-    enqueue([&](Batch& batch) { batch.sessions[session.id] = {session, revision_read}; });
+bool Ledger::save_session(const snowflake::Session& session, std::int64_t revision_read) {
+    return enqueue([&](Batch& batch) { batch.sessions[session.id] = {session, revision_read}; });
 }
 
 void Ledger::save_sequence(const std::string& session_id, std::int64_t sequence) {
@@ -118,9 +119,15 @@ Task<bool> Ledger::flush() {
     co_await readers_->run(wait, deadline);
     const std::lock_guard lock(mutex_);
     if (written_ < wanted && !is_failing_) {
-        skip_reads_until_ = Clock::now() + rest_after_timeout;
+        skip_reads_until_ = Clock::now() + rest_from_reading;
     }
     co_return written_ >= wanted;
+}
+
+Task<> Ledger::wait_for_other_writers() {
+    const Deadline deadline = Clock::now() + 3 * pause_between_writes;
+    const std::function<void()> wait = [deadline] { std::this_thread::sleep_until(deadline); };
+    co_await readers_->run(wait, deadline);
 }
 
 void Ledger::set_paused(bool paused) {
@@ -196,7 +203,7 @@ Task<std::optional<Record>> Ledger::read(std::optional<Record> (Store::*find)(co
     };
     const bool done = co_await readers_->run(job, deadline);
     if (!done) {
-        skip_reads_until_ = Clock::now() + rest_after_timeout;
+        skip_reads_until_ = Clock::now() + rest_from_reading;
         ++counters_.ledger_errors;
         log_.event(Level::warning, "ledger_slow", json::Object());
         co_return std::nullopt;
@@ -218,7 +225,10 @@ Task<std::optional<Decision>> Ledger::decision_by_query_id(std::string query_id)
 
 bool Ledger::has_ended(const std::string& decision_key) {
     std::optional<Decision> stored;
-    with_store(*reader_store_.lock(), [&](Store& store) { stored = store.decision_by_key(decision_key); });
+    if (Clock::now() >= skip_reads_until_.load()) {
+        with_store(*reader_store_.lock(),
+                   [&](Store& store) { stored = store.decision_by_key(decision_key); });
+    }
     return stored && stored->outcome != Outcome::pending;
 }
 
@@ -231,6 +241,11 @@ bool Ledger::with_store(std::unique_ptr<Store>& store, const std::function<void(
         return true;
     } catch (const std::exception& error) {
         store.reset();
+        failed_at_ = Clock::now();
+        if (settings_.is_shared) {
+            // This also gives the other replicas time to write what they hold before this one reads it.
+            skip_reads_until_ = Clock::now() + rest_from_reading;
+        }
         ++counters_.ledger_errors;
         if (Clock::now() >= next_complaint_.load()) {
             next_complaint_ = Clock::now() + 1min;

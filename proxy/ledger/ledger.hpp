@@ -34,8 +34,8 @@ public:
     /// This process, as the `writer` of a StoredSession.
     const std::string& writer() const { return writer_id_; }
 
-    /// `revision_read` is the last that this process took from the ledger.
-    void save_session(const snowflake::Session& session, std::int64_t revision_read);
+    /// `revision_read` is the last that this process took from the ledger. False if the queue is full.
+    bool save_session(const snowflake::Session& session, std::int64_t revision_read);
     void save_sequence(const std::string& session_id, std::int64_t sequence);
     void link_token(const std::string& token_hash, const std::string& session_id);
     void end_session(const std::string& session_id);
@@ -45,6 +45,9 @@ public:
     void save_size_history(const SizeHistory& history);
     /// Whether every change so far was written within the time that a read may take.
     Task<bool> flush();
+    /// Takes as long as another replica usually does to write what it has waiting.
+    Task<> wait_for_other_writers();
+    bool has_failed_since(Deadline time) const { return failed_at_.load() > time; }
 
     /// The kill switch. It takes effect at once, and other processes on this ledger follow within a second.
     void set_paused(bool paused);
@@ -66,7 +69,7 @@ public:
 
 private:
     template <typename Change>
-    void enqueue(Change change);
+    bool enqueue(Change change);
     template <typename Record>
     Task<std::optional<Record>> read(std::optional<Record> (Store::*find)(const std::string&),
                                      std::string key);
@@ -87,6 +90,7 @@ private:
     Guarded<std::unordered_map<std::string, std::int64_t>> quarantine_;
     std::atomic<Deadline> next_complaint_{};
     std::atomic<Deadline> skip_reads_until_{};
+    std::atomic<Deadline> failed_at_{};
     std::atomic<bool> paused_ = false;
 
     std::mutex mutex_;

@@ -51,7 +51,8 @@ void write_sessions(Database& database, const Batch& batch, std::int64_t now, co
         database.run(
             "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, 1, 0, 0) ON CONFLICT (id) DO UPDATE SET "
             "saved_at = ?2, record = ?3, writer = ?4, revision = sessions.revision + 1, contested = "
-            "CASE WHEN sessions.writer = ?4 OR sessions.revision = ?5 THEN sessions.contested ELSE 1 END",
+            "CASE WHEN sessions.writer = ?4 OR sessions.revision = ?5 OR sessions.record = ?3 "
+            "THEN sessions.contested ELSE 1 END",
             {id, now, to_json(change->session), writer, change->revision_read});
     }
     for (const auto& [id, sequence] : batch.sequences) {

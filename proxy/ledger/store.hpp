@@ -9,7 +9,7 @@
 
 namespace firn::proxy::ledger {
 
-/// A session, with what replicas need to keep their copies of it in step. See gateway/sessions.hpp.
+/// A session, with what replicas need to keep their copies of it in step. See gateway/session_sync.hpp.
 struct StoredSession {
     snowflake::Session session;
     std::string writer;         ///< Who saved it last.

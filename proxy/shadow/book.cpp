@@ -34,6 +34,11 @@ std::string masked_diff(const Candidate& candidate) {
     return diff;
 }
 
+auto update_of(const std::string& key, const Book::Change& change) {
+    return
+        [key, change](VerdictStore& store, const ledger::Stamp& stamp) { store.update(key, change, stamp); };
+}
+
 }  // namespace
 
 Book::Book(ledger::Opener open, Log& log, Counters& counters, Duration trust_without_ledger)
@@ -111,13 +116,14 @@ Verdict Book::change(const ledger::Subject& subject, const Change& change) {
     Verdict verdict;
     const bool written = with_store([&](VerdictStore& store) {
         write_waiting(store);
-        verdict = store.update(subject.key, whole);
+        verdict = store.update(subject.key, whole, stamp_);
+        ++stamp_.number;
     });
     if (!written) {
         verdict = memory_.lock()->entries[subject.key].verdict;
         whole(verdict);
         if (unwritten_.size() < max_waiting_usages) {
-            unwritten_.emplace_back(subject.key, whole);
+            unwritten_.emplace_back(update_of(subject.key, whole));
         }
     }
     remember(verdict);
@@ -129,6 +135,33 @@ ledger::Microcredits Book::reserve(const ledger::Usage::Key& key, VerdictStore::
     ledger::Microcredits reserved = 0;
     with_store([&](VerdictStore& store) { reserved = store.reserve(key, claim); });
     return reserved;
+}
+
+bool Book::begin_trial(const std::string& key, Duration longest) {
+    bool leased = false;
+    {
+        const std::lock_guard lock(store_mutex_);
+        with_store([&](VerdictStore& store) {
+            write_waiting(store);
+            const std::int64_t now = unix_millis();
+            const bool taken = store.take_lease({key, stamp_.writer, now + longest.count()}, now);
+            read_changes(store);  // The last holder may just have settled it.
+            leased = taken;
+        });
+    }
+    if (leased && !wants_trial(key)) {
+        end_trial(key);
+        return false;
+    }
+    return leased;
+}
+
+void Book::end_trial(const std::string& key) {
+    const std::lock_guard lock(store_mutex_);
+    // After the trial's finding, if that is still waiting.
+    unwritten_.emplace_back(
+        [key](VerdictStore& store, const ledger::Stamp& stamp) { store.end_lease(key, stamp.writer); });
+    with_store([this](VerdictStore& store) { write_in_order(store); });
 }
 
 bool Book::with_store(const std::function<void(VerdictStore&)>& use) {
@@ -160,18 +193,28 @@ void Book::synchronise() {
 void Book::write_waiting(VerdictStore& store) {
     const std::vector<Candidate> unseen = std::exchange(memory_.lock()->unseen, {});
     for (const Candidate& candidate : unseen) {
-        unwritten_.emplace_back(candidate.subject.key, [subject = candidate.subject,
-                                                        diff = masked_diff(candidate)](Verdict& verdict) {
+        const Change introduce = [subject = candidate.subject,
+                                  diff = masked_diff(candidate)](Verdict& verdict) {
             verdict.subject = subject;
             verdict.diff = diff;
-        });
+        };
+        unwritten_.emplace_back(update_of(candidate.subject.key, introduce));
     }
+    write_in_order(store);
+    // Only now, so that in an outage the counts add up in one place, which is bounded.
+    if (ledger::Usages usages = std::exchange(memory_.lock()->usages, {}); !usages.empty()) {
+        unwritten_.emplace_back(
+            [usages = std::move(usages)](VerdictStore& target, const ledger::Stamp& stamp) {
+                target.add(usages, stamp);
+            });
+        write_in_order(store);
+    }
+}
+
+void Book::write_in_order(VerdictStore& store) {
     for (; !unwritten_.empty(); unwritten_.pop_front()) {
-        store.update(unwritten_.front().first, unwritten_.front().second);
-    }
-    // Counts that the ledger refuses are lost. That understates savings, and leaves a reservation spent.
-    if (const ledger::Usages usages = std::exchange(memory_.lock()->usages, {}); !usages.empty()) {
-        store.add(usages);
+        unwritten_.front()(store, stamp_);
+        ++stamp_.number;
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "proxy/base/digest.hpp"
 #include "proxy/base/periodic.hpp"
 #include "proxy/ledger/ledger.hpp"
 #include "proxy/shadow/judge.hpp"
@@ -36,8 +37,14 @@ public:
     ledger::Verdict change(const ledger::Subject& subject, const Change& change);
     /// 0 also if the ledger cannot be reached: nothing is spent that cannot be booked.
     ledger::Microcredits reserve(const ledger::Usage::Key& key, ledger::VerdictStore::Claim claim);
+    /// Whether this process may now try the subject: no other does, and the stored verdict still wants a
+    /// trial. Others keep off until `end_trial`, or for `longest` if this process dies.
+    bool begin_trial(const std::string& key, Duration longest);
+    void end_trial(const std::string& key);
 
 private:
+    using Write = std::function<void(ledger::VerdictStore&, const ledger::Stamp&)>;
+
     struct Entry {
         ledger::Verdict verdict;  ///< Without its diff.
         std::int64_t elapsed_ms = 0;
@@ -52,6 +59,7 @@ private:
     bool with_store(const std::function<void(ledger::VerdictStore&)>& use);
     void synchronise();
     void write_waiting(ledger::VerdictStore& store);
+    void write_in_order(ledger::VerdictStore& store);
     void read_changes(ledger::VerdictStore& store);
     void remember(ledger::Verdict verdict);
     void publish_counts();
@@ -65,7 +73,9 @@ private:
     /// Guards the members below. It is held from a read to its `remember`, so versions keep their order.
     std::mutex store_mutex_;
     std::unique_ptr<ledger::Store> store_;
-    std::deque<std::pair<std::string, Change>> unwritten_;
+    /// Each is tried, under one stamp, until the ledger has taken it.
+    std::deque<Write> unwritten_;
+    ledger::Stamp stamp_{random_uuid()};
     std::int64_t read_at_ = 0;
     Deadline next_full_read_;
     Deadline next_complaint_;

@@ -20,8 +20,13 @@ constexpr std::size_t queue_capacity = 64;
 constexpr Duration longest_wait = 15min;
 /// So that a refused credential is not tried again for every sampled statement.
 constexpr Duration rest_after_failure = 30s;
+/// For the login before a trial and the figures after it, and for replicas' clocks.
+constexpr Duration lease_margin = 1min;
 
 constexpr Metric dropped_metric{"firn_trials_dropped_total", "Sampled statements dropped from a full queue."};
+constexpr Metric passed_over_metric{
+    "firn_trials_passed_over_total",
+    "Sampled statements that another replica was trying, or that found no ledger."};
 constexpr Metric without_login_metric{"firn_teams_without_service_login",
                                       "Teams in mode shadow or auto that only observe, for want of a login."};
 
@@ -59,7 +64,9 @@ std::vector<Candidate> candidates_of(const Decision& decision, const Watch& watc
 class RunningShadow final : public Shadow {
 public:
     RunningShadow(const ShadowSettings& settings, Surroundings surroundings)
-        : around_(std::move(surroundings)), book_(around_.open_store, around_.log, around_.counters) {
+        : around_(std::move(surroundings)),
+          lease_(settings.trial_timeout + lease_margin),
+          book_(around_.open_store, around_.log, around_.counters) {
         if (!settings.login) {
             return;
         }
@@ -161,11 +168,21 @@ private:
 
     void work(const std::stop_token& stop) {
         while (const std::optional<Job> job = queue_.take(stop)) {
+            const std::string& key = job->usage.subject;
             if (!around_.is_paused() && Clock::now() < job->offered_at + longest_wait &&
-                book_.wants_trial(job->usage.subject)) {
-                attempt(*job);
+                book_.wants_trial(key)) {
+                attempt_alone(*job);
             }
-            queue_.finish(job->usage.subject);
+            queue_.finish(key);
+        }
+    }
+
+    void attempt_alone(const Job& job) {
+        if (book_.begin_trial(job.usage.subject, lease_)) {
+            attempt(job);
+            book_.end_trial(job.usage.subject);
+        } else {
+            around_.counters.metrics.add(passed_over_metric);
         }
     }
 
@@ -185,6 +202,7 @@ private:
     }
 
     const Surroundings around_;
+    const Duration lease_;
     Book book_;
     CacheHits cache_hits_;
     std::mutex following_;

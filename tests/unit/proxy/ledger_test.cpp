@@ -2,8 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "proxy/ledger/sql/database.hpp"
-#include "tests/unit/proxy/fakes.hpp"
+#include <algorithm>
+
+#include "tests/unit/proxy/stores.hpp"
 
 namespace firn::proxy::ledger {
 namespace {
@@ -20,30 +21,26 @@ Decision decision_at(const std::string& key, std::int64_t time) {
     return decision;
 }
 
-class LedgerTest : public testing::Test {
+class LedgerTest : public WithEachStore {
 protected:
     std::unique_ptr<Ledger> open_ledger() {
         auto owned = std::make_unique<InlineWorkers>();
         readers = owned.get();
-        const auto open = [this] {
-            return Location(is_down ? folder.path + "/absent" : folder.path).open(Access::read_write);
-        };
-        return std::make_unique<Ledger>(open, std::move(owned), LedgerSettings(), log, counters);
+        const auto opener = [this] { return is_down ? throw std::runtime_error("down") : open(); };
+        return std::make_unique<Ledger>(opener, std::move(owned), LedgerSettings(), log, counters);
     }
 
-    std::int64_t number(const char* sql) {
-        return Location(folder.path).connect(Access::read_write)->integer(sql);
-    }
+    std::int64_t number(const char* sql) { return connect()->integer(sql); }
 
-    TemporaryFolder folder;
-    std::unique_ptr<Store> store = Location(folder.path).open(Access::read_write);
+    std::unique_ptr<Store> store = open();
     std::atomic<bool> is_down = false;
     InlineWorkers* readers = nullptr;
     MemoryLog log;
     Counters counters;
 };
+FIRN_FOR_EACH_STORE(LedgerTest);
 
-TEST_F(LedgerTest, ADecisionReadsBackByEitherQueryId) {
+TEST_P(LedgerTest, ADecisionReadsBackByEitherQueryId) {
     Decision decision = decision_at("k", unix_millis());
     decision.action = Action::fell_back;
     decision.outcome = Outcome::failed;
@@ -58,7 +55,7 @@ TEST_F(LedgerTest, ADecisionReadsBackByEitherQueryId) {
     EXPECT_FALSE(store->decision_by_query_id(""));
 }
 
-TEST_F(LedgerTest, TotalsAddUpOverRestarts) {
+TEST_P(LedgerTest, TotalsAddUpOverRestarts) {
     Decision decision = decision_at("k", unix_millis());
     decision.rules = {"a"};
     open_ledger()->add_to_totals(decision);
@@ -69,7 +66,7 @@ TEST_F(LedgerTest, TotalsAddUpOverRestarts) {
         211);
 }
 
-TEST_F(LedgerTest, AnEndedSessionLeavesNothing) {
+TEST_P(LedgerTest, AnEndedSessionLeavesNothing) {
     snowflake::Session session;
     session.id = "s";
     session.parameters.search_path = true;
@@ -82,7 +79,7 @@ TEST_F(LedgerTest, AnEndedSessionLeavesNothing) {
     EXPECT_EQ(number("SELECT (SELECT count(*) FROM sessions) + (SELECT count(*) FROM tokens)"), 0);
 }
 
-TEST_F(LedgerTest, RetentionLimitsAgeAndNumber) {
+TEST_P(LedgerTest, RetentionLimitsAgeAndNumber) {
     for (int age = 5; age >= 1; --age) {
         Batch batch;
         const std::string key = std::to_string(age);
@@ -103,7 +100,7 @@ TEST_F(LedgerTest, RetentionLimitsAgeAndNumber) {
     EXPECT_TRUE(store->decision_by_key("2"));
 }
 
-TEST_F(LedgerTest, QuarantineIsPerTeamAndOutlastsARestart) {
+TEST_P(LedgerTest, QuarantineIsPerTeamAndOutlastsARestart) {
     Decision decision = decision_at("k", 0);
     EXPECT_TRUE(open_ledger()->quarantine(decision));
     const auto ledger = open_ledger();
@@ -112,13 +109,32 @@ TEST_F(LedgerTest, QuarantineIsPerTeamAndOutlastsARestart) {
     EXPECT_FALSE(ledger->is_quarantined(decision.rewrite_key()));
 }
 
-TEST_F(LedgerTest, ALedgerFromANewerVersionIsRefused) {
-    EXPECT_EQ(number("PRAGMA user_version"), 1);
-    number("PRAGMA user_version = 1000");
-    EXPECT_THROW(Location(folder.path).open(Access::read_write), std::runtime_error);
+TEST_P(LedgerTest, QuarantineAndKillSwitchReachAnotherProcess) {
+    const auto one = open_ledger();
+    const auto other = open_ledger();
+    const Decision decision = decision_at("k", 0);
+    one->quarantine(decision);
+    one->set_paused(true);
+    EXPECT_TRUE(
+        eventually([&] { return other->is_paused() && other->is_quarantined(decision.rewrite_key()); }));
 }
 
-TEST_F(LedgerTest, WhileTheStoreIsDownTheQueueIsBoundedAndLaterCatchesUp) {
+TEST_P(LedgerTest, ManyDecisionsReadBackNewestFirst) {
+    for (const std::int64_t time : {1, 2, 3}) {
+        Batch batch;
+        for (int index = 0; index < 800; ++index) {
+            const std::string key = std::to_string(time * 1000 + index);
+            batch.decisions[key] = decision_at(key, time);
+        }
+        store->write(batch, time);
+    }
+    std::vector<std::int64_t> times;
+    store->latest_decisions(2100, [&](const Decision& decision) { times.push_back(decision.started_at); });
+    EXPECT_EQ(times.size(), 2100U);
+    EXPECT_TRUE(std::ranges::is_sorted(times, std::greater()));
+}
+
+TEST_P(LedgerTest, WhileTheStoreIsDownTheQueueIsBoundedAndLaterCatchesUp) {
     is_down = true;
     const auto ledger = open_ledger();
     ledger->save_decision(decision_at("early", unix_millis()));
@@ -132,7 +148,7 @@ TEST_F(LedgerTest, WhileTheStoreIsDownTheQueueIsBoundedAndLaterCatchesUp) {
     EXPECT_TRUE(eventually([&] { return store->decision_by_key("early").has_value(); }));
 }
 
-TEST_F(LedgerTest, AfterASlowReadOthersDoNotWait) {
+TEST_P(LedgerTest, AfterASlowReadOthersDoNotWait) {
     const auto ledger = open_ledger();
     readers->late = true;
     EXPECT_FALSE(run(ledger->session_by_token("a")));

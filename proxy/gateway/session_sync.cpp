@@ -1,0 +1,139 @@
+#include "proxy/gateway/session_sync.hpp"
+
+#include "proxy/base/text.hpp"
+#include "proxy/snowflake/login.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using Number = std::optional<std::int64_t>;
+
+Number number_in(const json::Document& document) {
+    const json::Value number = document["sequenceId"];
+    return number.is_number() && number.integer() >= 0 ? Number(number.integer()) : std::nullopt;
+}
+
+/// Whether it may change the session in a way that only its reply will tell.
+/// A search, not a parse: the words may sit in a script or in EXECUTE IMMEDIATE's string.
+bool may_change_session(std::string_view sql) {
+    static constexpr auto alone = std::to_array<std::string_view>({"USE", "CALL", "EXECUTE", "QUERY_TAG"});
+    // Creating one of these selects it, and dropping or renaming one can unselect it.
+    static constexpr auto objects =
+        std::to_array<std::string_view>({"DATABASE", "SCHEMA", "WAREHOUSE", "ROLE"});
+    static constexpr auto verbs =
+        std::to_array<std::string_view>({"CREATE", "REPLACE", "TRANSIENT", "ALTER", "DROP"});
+    constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+    const std::string upper = to_upper(sql);
+    std::string_view previous;
+    for (std::size_t at = upper.find_first_of(letters); at != std::string::npos;) {
+        const std::size_t end = upper.find_first_not_of(letters, at);
+        const std::string_view word = std::string_view(upper).substr(at, end - at);
+        if (contains(alone, word) || (contains(objects, word) && contains(verbs, previous))) {
+            return true;
+        }
+        previous = word;
+        at = upper.find_first_of(letters, end);
+    }
+    return false;
+}
+
+/// A doubt may have been settled by a poll at another replica. Until the first read nothing is assumed, since
+/// JDBC numbers from 0 and the others from 1.
+bool needs_no_read(const OpenSession& open, Number number) {
+    return number && open.sync.has_read && open.sync.known.complete_to() == *number - 1 &&
+           !open.session.context_in_doubt;
+}
+
+bool knows_all_before(const SharedSession& shared, Number number) {
+    return !number || shared->lock()->sync.known.complete_to() >= *number - 1;
+}
+
+}  // namespace
+
+Task<> SessionSync::catch_up(Submission& submission) {
+    Caller& caller = submission.caller;
+    View& view = caller.view;
+    const snowflake::Channel::Reader read_body = [&](const std::string& text) {
+        const json::Document document(text);
+        view.number = number_in(document);
+        view.may_change_session = may_change_session(document["sqlText"].string());
+    };
+    co_await channel_.read_request(submission.http, read_body);
+
+    view.was_read = !needs_no_read(*caller.shared->lock(), view.number);
+    if (view.was_read) {
+        view.is_current = co_await read_up_to(submission, view.number);
+    }
+    const auto open = caller.shared->lock();
+    caller.session = open->session;
+    view.is_current = view.is_current && !open->sync.contested;
+    view.saw_previous = view.number && open->sync.last_number == *view.number - 1;
+    view.was_elsewhere = !view.number || open->sync.was_elsewhere;
+    caller.lately_inherited |=
+        view.number && *view.number <= open->sync.known.complete_to() && view.was_elsewhere;
+}
+
+Task<bool> SessionSync::read_up_to(const Submission& submission, Number number) {
+    const SharedSession& shared = submission.caller.shared;
+    const std::string token = snowflake::token_of(submission.http);
+    const Deadline last_read = shared->lock()->sync.read_at;
+    bool read = co_await sessions_.refresh(shared, token);
+    const bool is_new_gap = !knows_all_before(shared, number) && !shared->lock()->sync.known.has_gap();
+    if (read && is_new_gap) {
+        co_await ledger_.wait_for_other_writers();
+        read = co_await sessions_.refresh(shared, token);
+    }
+    // Without numbers, nothing shows whether a USE went to a replica that could not record it.
+    if (read && !number && ledger_.has_failed_since(last_read)) {
+        doubt_context(shared);
+    }
+    co_return read&& knows_all_before(shared, number);
+}
+
+void SessionSync::count(const Submission& submission) {
+    const Caller& caller = submission.caller;
+    // If its reply is never recorded, the session stays in doubt, and not in its old context.
+    if (caller.view.may_change_session) {
+        doubt_context(caller.shared);
+    }
+    if (!caller.view.number) {
+        return;
+    }
+    const auto open = caller.shared->lock();
+    open->sync.last_number = caller.view.number;
+    open->sync.known.add(*caller.view.number);
+    if (!open->sync.contested) {
+        ledger_.save_sequence(open->session.id, open->sync.known.complete_to());
+    }
+}
+
+void SessionSync::doubt_context(const SharedSession& shared) {
+    const snowflake::Session before = shared->lock()->session;
+    snowflake::Session after = before;
+    after.context_in_doubt = true;
+    sessions_.update(shared, before, after);
+}
+
+Task<> SessionSync::before_sending(const Submission& submission, const Statement& statement) {
+    const Caller& caller = submission.caller;
+    // A session that has just come from another replica is likely to go to one again.
+    bool must_write = caller.view.number && caller.view.was_read;
+    {
+        // A write's retry must be sent the same text, whichever replica plans it.
+        const auto progress = statement->lock();
+        const ledger::Decision& decision = progress->decision;
+        must_write |= !decision.rules.empty() && decision.kind != to_string(StatementKind::query);
+    }
+    if (must_write || caller.shared->lock()->sync.has_unwritten_change()) {
+        co_await sessions_.publish(caller.shared);
+    }
+}
+
+Task<> SessionSync::before_answering(const Caller& caller, snowflake::Reply::State state) {
+    if (state == snowflake::Reply::State::running || caller.shared->lock()->sync.has_unwritten_change()) {
+        co_await sessions_.publish(caller.shared);
+    }
+}
+
+}  // namespace firn::proxy::gateway

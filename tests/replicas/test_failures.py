@@ -1,0 +1,125 @@
+"""A replica dies, or PostgreSQL does."""
+
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.e2e.support import QUERY, QUERY_IDS, events, ids_in, line_of, new_table
+from tests.harness import connect, run_firn, wait_for
+from tests.replicas.balancer import balance
+from tests.replicas.support import BY_ROLE, OUT_OF_STEP, REWRITTEN
+
+CLIENTS = 4
+
+
+def wait_until_reading_again(firn, open_session):
+    """A session's first statement is rewritten only if the ledger answers."""
+    wait_for(lambda: open_session(firn, role="BI").run(firn) == REWRITTEN, "the ledger to be read again")
+
+
+@pytest.mark.parametrize("each_request", [False, True], ids=["by connection", "by request"])
+def test_killing_a_replica_under_load_fails_no_statement_and_repeats_none(
+    warehouse, start_replica, tmp_path, each_request
+):
+    doomed, survivor = start_replica(), start_replica()
+    table = new_table(warehouse)
+    serials, killed = itertools.count(), threading.Event()
+
+    def work(connection):
+        """Returns the serial numbers that it inserted."""
+        inserted, rounds_left = [], 3
+        with connection:
+            while rounds_left:
+                rounds_left -= killed.is_set()
+                inserted.append(next(serials))
+                one_row = QUERY.replace("select id,", f"select {inserted[-1]},", 1) + " limit 1"
+                connection.cursor().execute(f"insert into {table} {one_row}")
+                assert [row[0] for row in connection.cursor().execute(QUERY)] == QUERY_IDS
+        return inserted
+
+    with (
+        balance([doomed, survivor], tmp_path, each_request=each_request) as balancer,
+        ThreadPoolExecutor(CLIENTS) as pool,
+    ):
+        clients = [pool.submit(work, connect(balancer)) for _ in range(CLIENTS)]
+        try:
+            wait_for(lambda: len(doomed.statements()) > 8 and len(survivor.statements()) > 8, "load on both")
+            # Each client has a write that has run, and of which it has not heard, when the replica dies.
+            unanswered = threading.Semaphore(0)
+
+            def withhold_reply(request, answer):
+                response = answer(request)
+                if not request.json.get("describeOnly"):
+                    unanswered.release()
+                    killed.wait()
+                return response
+
+            warehouse.faults.intercept(withhold_reply, sql="^insert", times=None)
+            assert all(unanswered.acquire(timeout=60) for _ in clients)
+            doomed.kill()
+        finally:
+            killed.set()
+        inserted = sorted(serial for client in clients for serial in client.result())
+
+    assert [row[0] for row in warehouse.run(f"select id from {table} order by id")] == inserted
+    attempts = {}
+    for request in warehouse.requests_to("/queries/v1/query-request"):
+        attempts.setdefault(request.query["requestId"], []).append(request.sql)
+    assert all(len(set(texts)) == 1 for texts in attempts.values())
+    assert each_request or any(len(texts) > 1 for texts in attempts.values())
+    assert {line["action"] for line in survivor.statements() if line["kind"] == "query"} == {"rewritten"}
+
+
+def test_queries_go_on_without_postgres_and_the_ledger_catches_up(
+    postgres, start_replica, open_session, ledger
+):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    staying, moving = open_session(a, role="BI"), open_session(a, b, role="BI")
+    unnumbered = open_session(a, b, role="BI", first_number=None)
+    for session, firn in [(staying, a), (moving, b), (moving, a), (unnumbered, b), (unnumbered, a)]:
+        assert session.run(firn) == REWRITTEN
+
+    with postgres.stopped():
+        during = line_of(a, staying.query(a))
+        assert during["action"] == "rewritten"
+        assert moving.run(a) == REWRITTEN
+        assert unnumbered.run(a) == OUT_OF_STEP
+        new = open_session(a, b, role="BI")
+        assert new.run(a) == OUT_OF_STEP
+        moving.query(b, "select 1")
+        assert moving.run(a) == OUT_OF_STEP
+
+    wait_for(lambda: ledger("select sum(statements) from totals") == "11", "every statement to be counted")
+    assert "rewritten" in run_firn("explain", during["query_id"], "--state", a.state).stdout
+    wait_until_reading_again(b, open_session)
+    assert new.run(b) == REWRITTEN
+
+
+def test_a_use_that_dies_unrecorded_with_its_replica_misleads_no_other(postgres, start_replica, open_session):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    numbered, unnumbered = open_session(a, b, role="BI"), open_session(a, b, role="BI", first_number=None)
+    for session in (numbered, unnumbered):
+        assert session.run(b) == session.run(a) == REWRITTEN
+    with postgres.stopped():
+        wait_for(lambda: events(a, "ledger_failed"))
+        for session in (numbered, unnumbered):
+            assert session.query(b, "use role finance").json["success"]
+        b.kill()
+    wait_until_reading_again(a, open_session)
+    assert numbered.run(a) == OUT_OF_STEP
+    assert unnumbered.run(a) == ("forwarded", "uncertain_policy")
+    assert line_of(a, unnumbered.query(a))["team"] == "finance"
+
+
+def test_a_frozen_postgres_holds_up_no_query_start_or_stop(postgres, start_replica, open_session):
+    usual_wait = {"--ledger-wait-ms": None}
+    running = start_replica(flags=usual_wait)
+    with postgres.frozen():
+        assert ids_in(open_session(running).query(running)) == QUERY_IDS
+        started = start_replica(flags=usual_wait)
+        assert ids_in(open_session(started).query(started)) == QUERY_IDS
+        assert "no answer" in wait_for(lambda: events(running, "ledger_failed"))[0]["cause"]
+        assert running.stop() == 0
+        assert "timeout expired" in events(started, "ledger_failed")[0]["cause"]

@@ -1,0 +1,135 @@
+"""One session, whose requests alternate between two replicas."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.e2e import support
+from tests.e2e.support import QUERY, QUERY_IDS, ids_in, line_of, new_id, new_table
+from tests.harness import wait_for
+from tests.replicas.support import BY_ROLE, OUT_OF_STEP, REWRITTEN
+
+
+@pytest.fixture
+def pair(start_replica):
+    return start_replica(), start_replica()
+
+
+@pytest.mark.parametrize("first_number", [1, 0, None], ids=["python", "jdbc", "node"])
+def test_a_use_at_one_replica_holds_for_the_next_statement_at_the_other(
+    start_replica, open_session, first_number
+):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    session = open_session(a, b, role="BI", first_number=first_number)
+    for here, there in [(b, a), (a, b), (b, a)]:
+        session.query(here, "use role finance")
+        line = line_of(there, session.query(there))
+        assert (line["role"], line["team"], line["action"]) == ("FINANCE", "finance", "forwarded")
+        session.query(here, "use role bi")
+        assert session.run(there) == REWRITTEN
+
+
+def test_a_parameter_set_at_one_replica_binds_the_other(pair, open_session):
+    a, b = pair
+    session = open_session(a, b)
+    assert session.run(a) == REWRITTEN
+    session.query(b, "alter session set transaction_abort_on_error = true")
+    assert session.run(a) == ("forwarded", "transaction_abort_on_error")
+    session.query(a, "alter session set transaction_abort_on_error = false")
+    assert session.run(b) == REWRITTEN
+
+
+def test_a_use_whose_result_is_polled_at_the_other_replica(warehouse, start_replica, open_session):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    session = open_session(a, b, role="BI")
+    assert session.run(a) == REWRITTEN
+    warehouse.faults.answer_on_poll("use role")
+    running = session.query(a, "use role finance")
+    assert line_of(b, support.poll_to_end(session.at(b), running))["outcome"] == "succeeded"
+    assert line_of(a, session.query(a))["team"] == "finance"
+
+
+def test_a_statement_is_only_observed_while_an_earlier_one_is_unaccounted_for(pair, open_session):
+    a, b = pair
+    session = open_session(a, b)
+    assert session.run(a) == REWRITTEN
+    session.number = 3
+    assert session.run(a) == OUT_OF_STEP
+    session.number = 2
+    assert session.run(b) == REWRITTEN
+    session.number = 4
+    assert session.run(a) == REWRITTEN
+
+
+def test_a_token_renewed_at_one_replica_is_known_at_the_other(pair, open_session):
+    a, b = pair
+    session = open_session(a, b)
+    session.query(b, "use role finance")
+    body = {"oldSessionToken": session.token, "requestType": "RENEW"}
+    header = {"Authorization": f'Snowflake Token="{session.master_token}"'}
+    renewal = session.at(a).request("POST", "/session/token-request", body, header)
+    session.token = renewal.json["data"]["sessionToken"]
+    for firn in (b, a):
+        line = line_of(firn, session.query(firn))
+        assert (line["role"], line["action"]) == ("FINANCE", "rewritten")
+
+
+def test_a_retry_at_the_other_replica_sends_the_same_text(warehouse, start_replica, open_session):
+    a = start_replica()
+    b = start_replica({"default": "team: everyone\nmode: observe\n"})  # As halfway through a rollout.
+    session = open_session(a, b)
+    table, request_id = new_table(warehouse), new_id()
+    insert = f"insert into {table} {QUERY}"
+    assert session.at(a).query(insert, request_id, sequenceId=1).json["success"]
+    assert session.at(b).query(insert, request_id, sequenceId=1).json["success"]
+    first, second = (
+        request.sql for request in warehouse.requests_to(support.SUBMIT) if request_id in request.target
+    )
+    assert first == second != insert
+    assert len(warehouse.executed("insert into")) == 1
+
+
+def test_an_abort_at_the_other_replica_reaches_the_fallback(warehouse, pair, open_session, ledger):
+    a, b = pair
+    session, request_id = open_session(a, b), new_id()
+    warehouse.faults.refuse_to_compile(support.REWRITTEN)
+    gate = warehouse.faults.hold("where rn = 1")
+    with ThreadPoolExecutor(1) as pool:
+        held = pool.submit(session.query, a, request_id=request_id)
+        gate.wait_until_reached()
+        wait_for(lambda: ledger("select 1 from decisions where rewrite_query_id is not null"))
+        abort = {"sqlText": QUERY, "requestId": request_id}
+        assert session.at(b).request("POST", "/queries/v1/abort-request", abort).json["success"]
+        assert held.result().json["code"] == "000604"
+
+
+def test_a_rewrite_that_fails_on_a_poll_at_the_other_replica_works_when_run_again(
+    warehouse, pair, open_session
+):
+    a, b = pair
+    session = open_session(a, b)
+    warehouse.faults.refuse_to_compile(support.REWRITTEN)
+    warehouse.faults.answer_on_poll(support.REWRITTEN)
+    failure = support.poll_to_end(session.at(b), session.query(a))
+    assert failure.json["message"].startswith("firn sent a rewrite")
+    assert ids_in(session.query(b)) == QUERY_IDS
+
+
+def test_a_session_that_has_been_at_another_replica_is_not_moved_again(
+    warehouse, start_replica, open_session
+):
+    policy = """
+        team: bi
+        mode: observe
+        warehouse:
+          mode: route
+          per_statement: true
+          sizes: {xsmall: COMPUTE_WH, large: LARGE_WH}
+          hints: [{tables: [orders], size: large}]
+    """
+    a, b = start_replica({"bi": policy}), start_replica({"bi": policy})
+    session = open_session(a, b)
+    assert line_of(a, session.query(a))["routed_to"] == "LARGE_WH"
+    session.query(b, "begin")
+    assert line_of(a, session.query(a))["routing"] == "session_not_followed"
+    assert [query.warehouse for query in warehouse.executed("from orders")] == ["LARGE_WH", "COMPUTE_WH"]
