@@ -133,3 +133,15 @@ def test_a_session_that_has_been_at_another_replica_is_not_moved_again(
     session.query(b, "begin")
     assert line_of(a, session.query(a))["routing"] == "session_not_followed"
     assert [query.warehouse for query in warehouse.executed("from orders")] == ["LARGE_WH", "COMPUTE_WH"]
+
+
+def test_a_statement_that_ends_at_the_other_replica_is_recorded_once(warehouse, pair, open_session, ledger):
+    a, b = pair
+    session, request_id = open_session(a, b), new_id()
+    warehouse.faults.reset_after_running()
+    assert session.at(a).query(QUERY, request_id, sequenceId=1).status == 502
+    assert ids_in(session.at(b).query(QUERY, request_id, sequenceId=1)) == QUERY_IDS
+    assert b.stop() == 0
+    assert a.stop() == 0  # It gives up on what it has not seen end.
+    assert [line["outcome"] for line in a.statements() + b.statements()] == ["succeeded"]
+    assert ledger("select outcome, statements from decisions, totals") == "succeeded|1"
