@@ -124,7 +124,8 @@ TEST_P(LedgerTest, ManyDecisionsReadBackNewestFirst) {
         Batch batch;
         for (int index = 0; index < 800; ++index) {
             const std::string key = std::to_string(time * 1000 + index);
-            batch.decisions[key] = decision_at(key, time);
+            const Decision decision = decision_at(key, time);
+            batch.decisions[key] = {static_cast<const Occurrence&>(decision), text_of(decision)};
         }
         store->write(batch, time);
     }

@@ -26,30 +26,34 @@ struct Samples {
         .placement = {"LARGE_WH", "SMALL_WH", true},
     };
     Decision decision{
-        .key = "decision",
-        .session = "session",
-        .started_at = time,
-        .elapsed_ms = 1200,
-        .request_id = "request",
-        .query_id = "query",
-        .context = session.context,
-        .source = {"looker", "dashboard", "7"},
-        .team = "bi",
-        .mode = "auto",
-        .kind = "query",
-        .action = Action::fell_back,
-        .reason = "did_not_compile",
-        .recipe = {{"qualify_dedup"}, {"inline_ctes.single_use"}, true},
-        .rules = {"qualify_dedup"},
-        .notes =
-            std::make_shared<std::vector<Note>>(1, Note{"qualify_dedup", true, "code", "it's \"é\"", 3, 4}),
-        .shape = "shape",
-        .tables = {"DEMO.PUBLIC.ORDERS"},
-        .hint = {"large", "spills", "It spilled.", -0.5},
-        .rewrite_query_id = "rewrite",
-        .rewrite_error_code = "000904",
-        .other_ids = {"check"},
-        .outcome = Outcome::succeeded,
+        Treatment{
+            .context = session.context,
+            .source = {"looker", "dashboard", "7"},
+            .team = "bi",
+            .mode = "auto",
+            .kind = "query",
+            .action = Action::fell_back,
+            .reason = "did_not_compile",
+            .recipe = {{"qualify_dedup"}, {"inline_ctes.single_use"}, true},
+            .rules = {"qualify_dedup"},
+            .notes = std::make_shared<std::vector<Note>>(
+                1, Note{"qualify_dedup", true, "code", "it's \"é\"", 3, 4}),
+            .shape = "shape",
+            .tables = {"DEMO.PUBLIC.ORDERS"},
+            .hint = {"large", "spills", "It spilled.", -0.5},
+        },
+        Occurrence{
+            .key = "decision",
+            .session = "session",
+            .started_at = time,
+            .elapsed_ms = 1200,
+            .request_id = "request",
+            .query_id = "query",
+            .rewrite_query_id = "rewrite",
+            .rewrite_error_code = "000904",
+            .other_ids = {"check"},
+            .outcome = Outcome::succeeded,
+        },
     };
     Quarantined quarantined{"rewrite key", "bi", "shape", "000904", time};
     SizeHistory history{
@@ -71,7 +75,7 @@ struct Samples {
         batch.sessions[session.id] = {session, 0};
         batch.sequences[session.id] = 12;
         batch.tokens["token hash"] = session.id;
-        batch.decisions[decision.key] = decision;
+        batch.decisions[decision.key] = {static_cast<const Occurrence&>(decision), text_of(decision)};
         batch.quarantined = {quarantined};
         batch.totals[{day, "bi", "shape"}] = {6, 5, 4, 3, 2, 1};
         batch.size_histories[history.key] = history;

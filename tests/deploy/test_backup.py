@@ -1,0 +1,55 @@
+"""Runs the commands that docs/operations.md gives for backup and restore."""
+
+import os
+import re
+
+import pytest
+
+from tests.deploy.machine import run
+from tests.harness import connect, run_firn, shop, wait_for
+from tests.harness.firn import ROOT
+from tests.harness.postgres import Postgres
+
+PAGE = (ROOT / "docs/operations.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+def documented(program, word, state):
+    command = re.search(rf"^    (?:sudo -u firn )?({program} .*{word}.*)", PAGE, re.M)[1]
+    run("sh", "-c", command.replace("/var/lib/firn", state), env=os.environ | {"FIRN_STATE": state})
+
+
+def is_known(query_id, state):
+    return run_firn("explain", query_id, "--state", state, check=False).returncode == 0
+
+
+def recorded_statement(connection, state):
+    query_id = connection.cursor().execute(shop.LATEST_ORDERS).sfqid
+    wait_for(lambda: is_known(query_id, state), "the ledger's record")
+    return query_id
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_a_backup_of_a_running_firn_can_be_restored(kind, request, start_firn, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if kind == "sqlite":
+        state, backup, restore = str(tmp_path / "ledger"), ("sqlite3", ".backup"), ("sqlite3", ".restore")
+    else:
+        server = request.getfixturevalue("postgres")
+        state, backup, restore = server.url(server.new_database()), ("pg_dump", ""), ("pg_restore", "")
+    firn = start_firn(flags={"--state": state})
+    with connect(firn) as connection:
+        before = recorded_statement(connection, state)
+        documented(*backup, state)
+        after = recorded_statement(connection, state)
+        firn.stop()
+        documented(*restore, state)
+        firn.start()
+
+        assert (is_known(before, state), is_known(after, state)) == (True, False)
+        assert firn.statement(recorded_statement(connection, state))["action"] == "rewritten"
