@@ -115,7 +115,7 @@ private:
     }
 
     shadow::Surroundings shadow_surroundings() {
-        return {open_store_, [this] { return ledger_.is_paused(); },
+        return {open_store_, state_.is_shared(), [this] { return ledger_.is_paused(); },
                 catalog_,    settings_.catalog_file.empty(),
                 *log_,       counters_};
     }

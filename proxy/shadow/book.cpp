@@ -41,8 +41,8 @@ auto update_of(const std::string& key, const Book::Change& change) {
 
 }  // namespace
 
-Book::Book(ledger::Opener open, Log& log, Counters& counters, Duration trust_without_ledger)
-    : open_(std::move(open)), log_(log), counters_(counters), trust_without_ledger_(trust_without_ledger) {
+Book::Book(ledger::Opener open, bool is_shared, Log& log, Counters& counters, Duration trust_without_ledger)
+    : open_(std::move(open)), lease_holder_(is_shared ? random_uuid() : "sole"), log_(log), counters_(counters), trust_without_ledger_(trust_without_ledger) {
     synchronise();  // Before the first statement, so that a restart lets no mismatch through.
     synchroniser_.emplace(pause_between_reads, [this] { synchronise(); });
 }
@@ -144,7 +144,7 @@ bool Book::begin_trial(const std::string& key, Duration longest) {
         with_store([&](VerdictStore& store) {
             write_waiting(store);
             const std::int64_t now = unix_millis();
-            const bool taken = store.take_lease({key, stamp_.writer, now + longest.count()}, now);
+            const bool taken = store.take_lease({key, lease_holder_, now + longest.count()}, now);
             read_changes(store);  // The last holder may just have settled it.
             leased = taken;
         });
@@ -160,7 +160,7 @@ void Book::end_trial(const std::string& key) {
     const std::lock_guard lock(store_mutex_);
     // After the trial's finding, if that is still waiting.
     unwritten_.emplace_back(
-        [key](VerdictStore& store, const ledger::Stamp& stamp) { store.end_lease(key, stamp.writer); });
+        [this, key](VerdictStore& store, const ledger::Stamp&) { store.end_lease(key, lease_holder_); });
     with_store([this](VerdictStore& store) { write_in_order(store); });
 }
 

@@ -17,7 +17,7 @@ public:
 
     /// Once the ledger has been unreadable for `trust_without_ledger`, nothing counts as proven: an operator
     /// may have blocked a rewrite meanwhile.
-    Book(ledger::Opener open, Log& log, Counters& counters,
+    Book(ledger::Opener open, bool is_shared, Log& log, Counters& counters,
          Duration trust_without_ledger = std::chrono::minutes(1));
     ~Book();
 
@@ -65,6 +65,8 @@ private:
     void publish_counts();
 
     const ledger::Opener open_;
+    /// Without replicas it outlasts a restart, so that firn does not wait for its own lease to expire.
+    const std::string lease_holder_;
     Log& log_;
     Counters& counters_;
     const Duration trust_without_ledger_;

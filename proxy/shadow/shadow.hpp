@@ -25,6 +25,7 @@ public:
 
 struct Surroundings {
     ledger::Opener open_store;
+    bool store_is_shared = false;
     std::function<bool()> is_paused;
     CatalogKeeper& catalog;
     bool fetches_catalog = false;  ///< Or it comes from a file.

@@ -51,5 +51,6 @@ def test_a_backup_of_a_running_firn_can_be_restored(kind, request, start_firn, t
         documented(*restore, state)
         firn.start()
 
-        assert (is_known(before, state), is_known(after, state)) == (True, False)
+    assert (is_known(before, state), is_known(after, state)) == (True, False)
+    with connect(firn) as connection:
         assert firn.statement(recorded_statement(connection, state))["action"] == "rewritten"

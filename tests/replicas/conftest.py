@@ -26,7 +26,7 @@ def ledger(postgres, database):
 
 @pytest.fixture
 def start_replica(postgres, database, start_firn):
-    """Like `start_firn`, but each keeps its ledger in the test's database, and has that URL as its `state`."""
+    """Like `start_firn`, but each keeps its ledger in the test's database, whose URL is its `state`."""
 
     def start(*policies, flags=None, **options):
         flags = {"--state": postgres.url(database)} | (flags or {})

@@ -232,7 +232,7 @@ TEST(Book, WithoutTheLedgerAProofLapsesAndAMismatchHolds) {
         }
         return ledger::Location(folder.path).open(ledger::Access::read_write);
     };
-    Book book(open, log, counters, Duration(400));
+    Book book(open, true, log, counters, Duration(400));
     book.change({"good"}, [](Verdict& verdict) { verdict.status = Status::proven; });
     book.change({"bad"}, [](Verdict& verdict) { verdict.status = Status::mismatch; });
     const auto comes_to = [&](Standing expected) {
