@@ -10,8 +10,9 @@ target_link_libraries(firn
   PRIVATE firn_proxy firn_advisor firn_rewriter CLI11::CLI11 fmt::fmt simdjson::simdjson yaml-cpp)
 target_link_options(firn PRIVATE LINKER:-z,relro,-z,now)
 
-# glibc's allocator took a fifth of the proxy's time. The sanitizers bring their own.
+# A statement takes well over a hundred small allocations, which tcmalloc serves faster than glibc, jemalloc
+# or mimalloc. The sanitizers bring their own allocator.
 if(NOT FIRN_SANITIZERS)
-  find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
-  target_link_libraries(firn PRIVATE ${JEMALLOC_LIBRARY})
+  find_library(TCMALLOC_LIBRARY tcmalloc_minimal REQUIRED)
+  target_link_libraries(firn PRIVATE ${TCMALLOC_LIBRARY})
 endif()

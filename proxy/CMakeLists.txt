@@ -16,6 +16,8 @@ find_library(DEFLATE_LIBRARY deflate REQUIRED)
 firn_sources(sources *.cpp)
 add_library(firn_proxy STATIC ${sources})
 target_include_directories(firn_proxy PUBLIC ${PROJECT_SOURCE_DIR})
+# A statement makes a thousand calls into shared libraries, which the program binds at start anyway.
+target_compile_options(firn_proxy PRIVATE -fno-plt)
 target_link_libraries(firn_proxy
   PUBLIC firn_advisor firn_rewriter
   PRIVATE Boost::url OpenSSL::SSL PkgConfig::xxhash PostgreSQL::PostgreSQL SQLite::SQLite3 Threads::Threads

@@ -11,6 +11,7 @@ namespace firn::proxy {
 std::string digest(std::string_view text);
 
 /// For looking text up. It keeps no secret, and a hit must still compare the text.
+/// Ledgers store it, so it must never change.
 std::uint64_t quick_hash(std::string_view text);
 
 /// A UUID that depends only on `seed`, so that every process arrives at the same one.

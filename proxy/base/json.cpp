@@ -42,19 +42,22 @@ bool Value::is_number() const {
 }
 
 Value Value::operator[](std::string_view key) const {
-    Value found;
-    if (simdjson::dom::object object; Access::read(*this, object)) {
-        for (const auto member : object) {
-            if (member.key != key) {
-                continue;
-            }
-            if (found.exists()) {
-                return {};
-            }
-            found = Access::wrap(member.value);
+    return pick({key})[0];
+}
+
+void Value::pick_into(std::span<const std::string_view> keys, std::span<Value> values) const {
+    simdjson::dom::object object;
+    if (!Access::read(*this, object)) {
+        return;
+    }
+    std::uint32_t seen = 0;
+    for (const auto member : object) {
+        const auto index = static_cast<std::size_t>(std::ranges::find(keys, member.key) - keys.begin());
+        if (index < keys.size()) {
+            values[index] = (seen >> index & 1) != 0 ? Value() : Access::wrap(member.value);
+            seen |= 1U << index;
         }
     }
-    return found;
 }
 
 std::vector<Value> Value::items() const {
@@ -82,7 +85,8 @@ std::vector<std::pair<std::string_view, Value>> Value::members() const {
 bool Value::repeats_a_key() const {
     using Member = std::pair<std::string_view, Value>;
     std::vector<Member> sorted = members();
-    std::ranges::sort(sorted, {}, &Member::first);
+    std::ranges::sort(sorted, {},
+                      [](const Member& member) { return std::pair(member.first.size(), member.first); });
     return std::ranges::adjacent_find(sorted, {}, &Member::first) != sorted.end();
 }
 
@@ -112,6 +116,9 @@ std::string Value::text() const {
 }
 
 bool Value::is_true() const {
+    if (bool boolean = false; !exists() || Access::read(*this, boolean)) {
+        return boolean;
+    }
     const std::string value = text();
     return equals_ignoring_case(value, "true") || value == "1";
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,6 +22,14 @@ public:
 
     /// Missing also if the key is repeated, since parsers disagree on which one counts.
     Value operator[](std::string_view key) const;
+    /// The same for several keys, in one pass.
+    template <std::size_t Count>
+    std::array<Value, Count> pick(const std::string_view (&keys)[Count]) const {
+        static_assert(Count <= 32);
+        std::array<Value, Count> values;
+        pick_into(keys, values);
+        return values;
+    }
     std::vector<Value> items() const;
     std::vector<std::pair<std::string_view, Value>> members() const;
     bool repeats_a_key() const;
@@ -34,6 +43,8 @@ public:
 
 private:
     friend struct Access;
+    void pick_into(std::span<const std::string_view> keys, std::span<Value> values) const;
+
     std::array<std::size_t, 2> element_{};  ///< A simdjson element, whose header is slow to compile.
     bool exists_ = false;
 };

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace firn::proxy {
@@ -24,19 +25,30 @@ public:
     }
 
     /// `bytes` is what the value holds. The cache adds its own overhead.
-    void put(std::string key, Pointer value, std::size_t bytes) {
+    void put(std::string_view key, Pointer value, std::size_t bytes) {
         const std::lock_guard lock(mutex_);
-        remove(key);
-        insert(std::move(key), std::move(value), bytes);
+        const std::size_t weight = weight_of(key, bytes);
+        if (weight > max_bytes_) {
+            remove(key);
+        } else if (touch(key)) {
+            Entry& entry = entries_.front();
+            entry.value = std::move(value);
+            bytes_ += weight - std::exchange(entry.bytes, weight);
+            evict();
+        } else {
+            insert(key, std::move(value), weight);
+        }
     }
 
     /// Returns the value that was there already, or else `value`, so that racing threads agree on one.
-    Pointer find_or_put(std::string key, Pointer value, std::size_t bytes) {
+    Pointer find_or_put(std::string_view key, Pointer value, std::size_t bytes) {
         const std::lock_guard lock(mutex_);
         if (Pointer present = touch(key)) {
             return present;
         }
-        insert(std::move(key), value, bytes);
+        if (const std::size_t weight = weight_of(key, bytes); weight <= max_bytes_) {
+            insert(key, value, weight);
+        }
         return value;
     }
 
@@ -68,6 +80,10 @@ private:
     };
     static constexpr std::size_t overhead = 160;  // A list node, a map node and their allocators' headers.
 
+    static std::size_t weight_of(std::string_view key, std::size_t bytes) {
+        return key.size() + bytes + overhead;
+    }
+
     Pointer touch(std::string_view key) {
         const auto found = index_.find(key);
         if (found == index_.end()) {
@@ -77,17 +93,17 @@ private:
         return found->second->value;
     }
 
-    void insert(std::string key, Pointer value, std::size_t bytes) {
-        bytes += key.size() + overhead;
-        if (bytes > max_bytes_) {
-            return;
-        }
-        while (bytes_ + bytes > max_bytes_) {
+    void insert(std::string_view key, Pointer value, std::size_t weight) {
+        entries_.push_front({std::string(key), std::move(value), weight});
+        index_.emplace(entries_.front().key, entries_.begin());
+        bytes_ += weight;
+        evict();
+    }
+
+    void evict() {
+        while (bytes_ > max_bytes_) {
             remove(entries_.back().key);
         }
-        entries_.push_front({std::move(key), std::move(value), bytes});
-        index_.emplace(entries_.front().key, entries_.begin());
-        bytes_ += bytes;
     }
 
     void remove(std::string_view key) {

@@ -46,6 +46,20 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
     return parts;
 }
 
+/// With one allocation.
+inline std::string concatenate(std::initializer_list<std::string_view> parts) {
+    std::size_t size = 0;
+    for (const std::string_view part : parts) {
+        size += part.size();
+    }
+    std::string whole;
+    whole.reserve(size);
+    for (const std::string_view part : parts) {
+        whole += part;
+    }
+    return whole;
+}
+
 template <typename Words>
 std::string join(const Words& words, std::string_view separator) {
     std::string joined;

@@ -10,7 +10,7 @@ using shadow::Standing;
 Auditions::Auditions(shadow::Shadow& shadow, ledger::Ledger& ledger, const Plan& plan)
     : shadow_(shadow), ledger_(ledger), plan_(plan), sent_(plan.analysis, &plan.analysis->original) {}
 
-void Auditions::add(const Version& version, Mode mode) {
+void Auditions::add(Version version, Mode mode) {
     if (!version.has_rewrite()) {
         return;
     }
@@ -36,7 +36,7 @@ void Auditions::add(const Version& version, Mode mode) {
         reason_ = reason;
     }
     if (wins) {
-        winner_ = version;
+        winner_ = std::move(version);
         sent_ = text;
     }
 }

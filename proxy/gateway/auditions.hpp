@@ -21,7 +21,7 @@ public:
     Auditions(shadow::Shadow& shadow, ledger::Ledger& ledger, const Plan& plan);
 
     /// `mode` is that of the rules which this version adds to the last one.
-    void add(const Version& version, policy::Mode mode);
+    void add(Version version, policy::Mode mode);
 
     /// The version to send. Unset for the client's text.
     const std::optional<Version>& winner() const { return winner_; }

@@ -12,8 +12,7 @@ using policy::Mode;
 /// Each line of the log repeats them.
 constexpr std::size_t max_logged_tables = 50;
 
-Decision describe(const Submission& submission, const policy::Policy& policy) {
-    Decision decision;
+void describe(Decision& decision, const Submission& submission, const policy::Policy& policy) {
     decision.session = submission.caller.session.id;
     decision.started_at = submission.received_at;
     decision.request_id = submission.request.request_id;
@@ -24,7 +23,6 @@ Decision describe(const Submission& submission, const policy::Policy& policy) {
     decision.async = submission.request.async;
     decision.team = policy.team;
     decision.mode = to_string(policy.mode);
-    return decision;
 }
 
 void add_findings(Decision& decision, const Analysis& analysis) {
@@ -117,20 +115,20 @@ void Planner::set_policies(policy::PolicySet policies) {
     policies_.set(std::make_shared<const policy::PolicySet>(std::move(policies)));
 }
 
-Task<Plan> Planner::plan(const Submission& submission) {
+Task<> Planner::plan(const Submission& submission, Plan& plan) {
     const snowflake::Session& session = submission.caller.session;
     const snowflake::Context& context = session.context;
     const std::shared_ptr<const policy::PolicySet> policies = policies_.copy();
     const policy::Choice choice = policies->choose(policy_caller(session));
 
-    Plan plan;
-    Decision& decision = plan.decision = describe(submission, choice.policy);
+    Decision& decision = plan.decision;
+    describe(decision, submission, choice.policy);
     decision.policy_version = policies->version();
     plan.policy = {policies, &choice.policy};
     if (choice.policy.mode == Mode::off || !submission.request.readable) {
         give_reason(decision, choice.policy.mode == Mode::off ? reasons::mode_off : reasons::unreadable);
         decision.source = source_of(session, nullptr);
-        co_return std::move(plan);
+        co_return;
     }
     decision.recipe = recipe_for(choice.policy, Mode::enforce, session);
     if (decision.recipe.rules.empty()) {
@@ -140,7 +138,7 @@ Task<Plan> Planner::plan(const Submission& submission) {
     if (!analyzed.analysis) {
         give_reason(decision, analyzed.failure);
         decision.source = source_of(session, nullptr);
-        co_return std::move(plan);
+        co_return;
     }
     plan.analysis = analyzed.analysis;
     const Analysis& analysis = *plan.analysis;
@@ -161,9 +159,11 @@ Task<Plan> Planner::plan(const Submission& submission) {
         explain_no_rewrite(decision, analysis.result);
     }
     if (const std::optional<Version>& winner = auditions.winner()) {
-        plan.analysis = winner->analysis;
+        if (winner->analysis != plan.analysis) {
+            plan.analysis = winner->analysis;
+            add_findings(decision, *plan.analysis);
+        }
         decision.recipe = winner->recipe;
-        add_findings(decision, *plan.analysis);
         decision.action = ledger::Action::rewritten;
         decision.compiled_first = must_compile_first(submission, analysis);
     }
@@ -172,7 +172,6 @@ Task<Plan> Planner::plan(const Submission& submission) {
     if (lasting && (plan.analysis->opts_out || !decision.observed_rules.empty())) {
         give_reason(decision, *lasting);  // A bolder policy would not change this statement either.
     }
-    co_return std::move(plan);
 }
 
 /// The enforced rules alone, then with those in `auto`, then also with those in `shadow`.
@@ -190,7 +189,7 @@ Task<> Planner::audition(const Submission& submission, const Plan& plan, Auditio
                 co_await analyzer_.analyze(submission.request.sql, session.context, version.recipe);
             version.analysis = analyzed.analysis;
         }
-        auditions.add(version, mode);
+        auditions.add(std::move(version), mode);
     }
 }
 

@@ -18,7 +18,8 @@ public:
 
     std::shared_ptr<const policy::PolicySet> policies() const { return policies_.copy(); }
 
-    Task<Plan> plan(const Submission& submission);
+    /// Fills in `plan`, which is too large to hand on cheaply.
+    Task<> plan(const Submission& submission, Plan& plan);
 
     /// The rewrite that `decision` stands for, made again from its recipe. Null if it comes out differently.
     Task<std::shared_ptr<const Analysis>> repeat(const Submission& submission,

@@ -1,6 +1,7 @@
 #include "proxy/gateway/tracker.hpp"
 
 #include "proxy/base/digest.hpp"
+#include "proxy/base/text.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -14,7 +15,7 @@ std::size_t bytes_of(const Progress& progress) {
 }
 
 std::string key_of(const Caller& caller, const std::string& request_id) {
-    return digest(caller.session.id + " " + request_id);
+    return digest(concatenate({caller.session.id, " ", request_id}));
 }
 
 /// Node's driver fetches an old result by sending other text under the old request id.
@@ -31,7 +32,7 @@ bool is_same_statement(const Progress& progress, const std::string& sql, std::si
 Task<Statement> Tracker::open(const Submission& submission) {
     const snowflake::StatementRequest& request = submission.request;
     const std::string key =
-        key_of(submission.caller, request.request_id.empty() ? random_uuid() : request.request_id);
+        request.request_id.empty() ? digest(random_uuid()) : key_of(submission.caller, request.request_id);
     // A first attempt, which nearly every request is, must not wait for the ledger.
     if ((request.says_it_is_a_retry || submission.caller.lately_inherited) && !request.request_id.empty()) {
         co_await by_request(submission.caller, request.request_id);
@@ -108,11 +109,11 @@ Task<std::shared_ptr<const Followed>> Tracker::by_query(std::string query_id) {
 }
 
 Statement Tracker::restore(ledger::Decision decision) {
-    std::string key = decision.key;
+    const std::string key = decision.key;
     Progress progress;
     progress.decision = std::move(decision);
     progress.decided = true;
-    return by_request_.find_or_put(std::move(key), std::make_shared<Guarded<Progress>>(std::move(progress)),
+    return by_request_.find_or_put(key, std::make_shared<Guarded<Progress>>(std::move(progress)),
                                    progress_bytes);
 }
 

@@ -10,7 +10,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t max_waiting_records = 20'000;
 constexpr std::size_t max_quarantined = 100'000;
 /// A lone change is written at once. Under load, this pause gathers many into one transaction.
-constexpr Duration pause_between_writes = 20ms;
+constexpr Duration pause_between_writes = 50ms;
+/// Shorter, since other replicas wait for what this one knows.
+constexpr Duration pause_between_shared_writes = 20ms;
 constexpr Duration pause_after_failure = 1s;
 constexpr Duration maintenance_interval = 1min;
 /// For what other processes write: the kill switch and the quarantine.
@@ -125,7 +127,7 @@ Task<bool> Ledger::flush() {
 }
 
 Task<> Ledger::wait_for_other_writers() {
-    const Deadline deadline = Clock::now() + 3 * pause_between_writes;
+    const Deadline deadline = Clock::now() + 3 * pause_between_shared_writes;
     const std::function<void()> wait = [deadline] { std::this_thread::sleep_until(deadline); };
     co_await readers_->run(wait, deadline);
 }
@@ -259,6 +261,7 @@ void Ledger::write_until_stopped() {
     Batch batch;  // One that failed stays here and is tried again, so that changes keep their order.
     Stamp stamp{writer_id_};
     std::uint64_t taken = 0;
+    const Duration pause = settings_.is_shared ? pause_between_shared_writes : pause_between_writes;
     std::unique_lock lock(mutex_);
     while (true) {
         if (batch.size() == 0) {
@@ -291,7 +294,7 @@ void Ledger::write_until_stopped() {
         if (last_chance && (!worked || waiting_.size() == 0)) {
             return;
         }
-        wake_.wait_for(lock, worked ? pause_between_writes : pause_after_failure,
+        wake_.wait_for(lock, worked ? pause : pause_after_failure,
                        [this] { return stopping_ || (!is_failing_ && awaited_ > written_); });
     }
 }

@@ -5,6 +5,7 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/base/log.hpp"
+#include "proxy/base/text.hpp"
 
 namespace firn::proxy::ledger {
 namespace {
@@ -240,7 +241,9 @@ std::string_view to_string(Outcome outcome) {
 }
 
 std::string Decision::rewrite_key(const std::string& rewritten_shape) const {
-    return digest(team + '\0' + context.database + '\0' + context.schema + '\0' + shape + rewritten_shape);
+    constexpr std::string_view nul("\0", 1);
+    return digest(
+        concatenate({team, nul, context.database, nul, context.schema, nul, shape, rewritten_shape}));
 }
 
 void Totals::add(const Decision& decision) {
@@ -289,7 +292,12 @@ std::string to_json(const Decision& decision) {
 
 std::string to_json(const Occurrence& occurrence) {
     Writer writer;
-    occurrence_fields(writer, occurrence);
+    const auto unless_empty = [&]<typename Value>(std::string_view key, const Value& value) {
+        if (value != Value()) {
+            writer(key, value);
+        }
+    };
+    occurrence_fields(unless_empty, occurrence);
     return writer.object.text();
 }
 

@@ -50,7 +50,7 @@ void Headers::remove(std::string_view name) {
 }
 
 Task<> Body::buffer(std::size_t limit) {
-    if (length <= limit) {
+    if (!is_whole() && length <= limit) {
         co_await read_past(limit);
     }
 }

@@ -45,7 +45,22 @@ void keep_ticking(Loop::State& loop) {
     });
 }
 
+void run_stages(Loop::State& loop) {
+    // Removed only afterwards: while the queue is not empty, no further run is posted.
+    for (; !loop.between_stages.empty(); loop.between_stages.pop_front()) {
+        loop.between_stages.front().resume();
+    }
+}
+
 }  // namespace
+
+void EndOfStage::await_suspend(std::coroutine_handle<> task) {
+    Loop::State& loop = Loop::current().state();
+    if (loop.between_stages.empty()) {
+        asio::post(loop.io, [&loop] { run_stages(loop); });
+    }
+    loop.between_stages.push_back(task);
+}
 
 Loop::Loop(std::size_t index) : state_(std::make_unique<State>()) {
     state_->index = index;

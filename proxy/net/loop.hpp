@@ -9,6 +9,16 @@
 
 namespace firn::proxy::net {
 
+/// Awaiting one lets the loop's other tasks that are ready come as far, and then goes on. Under load each
+/// stage thus runs for many requests in a row, while its code is still in the processor's caches.
+struct EndOfStage : std::suspend_always {
+    static void await_suspend(std::coroutine_handle<> task);
+};
+
+inline EndOfStage end_of_stage() {
+    return {};
+}
+
 class Loop {
 public:
     /// Starts the thread. `index` tells the loops of one server apart, from 0.

@@ -4,6 +4,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <deque>
 #include <thread>
 #include <unordered_set>
 
@@ -36,6 +37,7 @@ struct Loop::State {
     Timer tick{io};
     std::unordered_set<Watched*> watched;
     std::size_t tasks = 0;
+    std::deque<std::coroutine_handle<>> between_stages;
     std::optional<Deadline> drain_deadline;
     std::thread thread;
 };

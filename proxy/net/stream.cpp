@@ -124,6 +124,7 @@ Task<std::size_t> Stream::read(std::string& buffer, Deadline deadline, Socket::U
     while (true) {
         const Step step = try_read(buffer, read_size);
         if (!step.blocked) {
+            co_await end_of_stage();
             co_return step.bytes;
         }
         const Socket::Until next = step.blocked == Socket::Until::writable ? Socket::Until::writable : until;
@@ -145,6 +146,7 @@ Task<std::string> Stream::read_exactly(std::size_t size, Deadline deadline) {
 }
 
 Task<> Stream::write(std::string_view bytes, Duration patience) {
+    co_await end_of_stage();
     while (!bytes.empty()) {
         const Step step = try_write(bytes);
         bytes.remove_prefix(step.bytes);

@@ -18,7 +18,8 @@ template <typename Value>
 struct TaskResult {
     std::optional<Value> value;
 
-    void return_value(Value result) { value.emplace(std::move(result)); }
+    void return_value(Value&& result) { value.emplace(std::move(result)); }
+    void return_value(const Value& result) { value.emplace(result); }
     Value take() { return std::move(*value); }
 };
 

@@ -89,8 +89,7 @@ Reason Runner::prepare(const Job& job, Trial& trial) const {
     trial.earlier_timings = book_.timing_count(job.usage.subject);
     trial.tag = "firn:trial:" + job.usage.subject;
     trial.parameters = job.session.parameters();
-    trial.parameters.insert(watch.parameters.for_results.values().begin(),
-                            watch.parameters.for_results.values().end());
+    trial.parameters.merge(watch.parameters.for_results.values());
     if (const Reason objection = trial.set_texts(*job.candidate.baseline, *job.candidate.text)) {
         return objection;
     }

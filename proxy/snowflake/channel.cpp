@@ -33,7 +33,7 @@ bool read_text(const net::Headers& headers, const std::string& bytes, std::size_
 
 /// Drivers also offer Brotli and others, in which firn could not read the reply.
 void offer_only_gzip(net::Headers& headers) {
-    if (headers.has("Accept-Encoding")) {
+    if (headers.get("Accept-Encoding") != "gzip" && headers.has("Accept-Encoding")) {
         const bool gzip = contains(split(headers.get("Accept-Encoding"), ','), "gzip");
         headers.set("Accept-Encoding", gzip ? "gzip" : "identity");
     }
@@ -101,7 +101,7 @@ Task<> Channel::read_request(net::Request& request, const Reader& reader) {
     };
     // Memory is leased as bytes arrive, so that a client cannot take it by declaring a length.
     std::size_t limit = small_text;
-    while (body.length <= max_request_bytes) {
+    while (!body.is_whole() && body.length <= max_request_bytes) {
         co_await body.read_past(limit);
         if (body.is_whole() || body.bytes.size() <= limit || limit >= max_request_bytes || !may_hold(limit)) {
             break;

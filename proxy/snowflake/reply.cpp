@@ -41,16 +41,19 @@ std::string code_from(json::Value value) {
 }
 
 void read_context(json::Value data, Session& session) {
-    using Field = std::pair<std::string_view, std::string Context::*>;
-    for (const auto& [key, field] :
-         {Field{"finalRoleName", &Context::role}, Field{"finalWarehouseName", &Context::warehouse},
-          Field{"finalDatabaseName", &Context::database}, Field{"finalSchemaName", &Context::schema}}) {
-        if (const json::Value value = data[key]; value.exists()) {
-            session.context.*field = name_from(value);
+    const auto [role, warehouse, database, schema, parameters] = data.pick(
+        {"finalRoleName", "finalWarehouseName", "finalDatabaseName", "finalSchemaName", "parameters"});
+    const auto take = [](std::string& name, json::Value value) {
+        if (value.exists() && value.string() != name) {
+            name = name_from(value);
         }
-    }
+    };
+    take(session.context.role, role);
+    take(session.context.warehouse, warehouse);
+    take(session.context.database, database);
+    take(session.context.schema, schema);
     session.context_in_doubt = false;
-    session.parameters.set_all(data["parameters"]);
+    session.parameters.set_all(parameters);
 }
 
 }  // namespace
@@ -74,14 +77,15 @@ Reply Reply::from_status(int status, Api api) {
 
 void Reply::read_body(const std::string& text, Api api, Session& session) {
     const json::Document document(text);
-    if (state == no_verdict || (api == Api::driver && !document["success"].exists())) {
+    const auto [success, stated_code, data] = document.root().pick({"success", "code", "data"});
+    if (state == no_verdict || (api == Api::driver && !success.exists())) {
         return;
     }
-    code = code_from(document["code"]);
-    const json::Value id = api == Api::driver ? document["data"]["queryId"] : document["statementHandle"];
+    code = code_from(stated_code);
+    const auto [id, total] = api == Api::driver ? data.pick({"queryId", "total"})
+                                                : std::array{document["statementHandle"],
+                                                             document["resultSetMetaData"]["numRows"]};
     query_id = is_plain_id(id.string()) ? id.string() : "";
-    const json::Value total =
-        api == Api::driver ? document["data"]["total"] : document["resultSetMetaData"]["numRows"];
     if (total.is_number()) {
         rows = total.integer();
     }
@@ -89,9 +93,9 @@ void Reply::read_body(const std::string& text, Api api, Session& session) {
         session_refused = code.starts_with("3901") || code.starts_with("3903");
         if (code == "333333" || code == "333334") {
             state = running;
-        } else if (document["success"].is_true()) {
+        } else if (success.is_true()) {
             state = succeeded;
-            read_context(document["data"], session);
+            read_context(data, session);
         } else {
             state = session_refused ? no_verdict : failed;
         }

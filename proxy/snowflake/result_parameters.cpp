@@ -44,16 +44,22 @@ void ResultParameters::set(std::string_view name, std::string_view value) {
     if (listed == names.end() || value.size() > longest_parameter) {
         return;
     }
-    if (const auto known = values().find(*listed); known == values().end() || known->second != value) {
-        auto changed = std::make_shared<Values>(values());
-        (*changed)[std::string(*listed)] = value;
+    const auto index = static_cast<std::size_t>(listed - names.begin());
+    if (!values_ || (*values_)[index] != value) {
+        auto changed = std::make_shared<Values>(values_ ? *values_ : Values(names.size()));
+        (*changed)[index] = value;
         values_ = std::move(changed);
     }
 }
 
-const ResultParameters::Values& ResultParameters::values() const {
-    static const Values none;
-    return values_ ? *values_ : none;
+std::map<std::string, std::string> ResultParameters::values() const {
+    std::map<std::string, std::string> known;
+    for (std::size_t i = 0; values_ && i < names.size(); ++i) {
+        if (const std::optional<std::string>& value = (*values_)[i]) {
+            known.emplace(names[i], *value);
+        }
+    }
+    return known;
 }
 
 }  // namespace firn::proxy::snowflake

@@ -3,8 +3,10 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace firn::proxy::snowflake {
 
@@ -16,15 +18,16 @@ bool bears_on_results(std::string_view name);
 /// Cheap to copy and compare, as a session is for every request.
 class ResultParameters {
 public:
-    using Values = std::map<std::string, std::string, std::less<>>;
-
     /// Ignores any other parameter.
     void set(std::string_view name, std::string_view value);
-    const Values& values() const;
+    std::map<std::string, std::string> values() const;
 
     bool operator==(const ResultParameters&) const = default;
 
 private:
+    /// One for each name that bears on results, in their order.
+    using Values = std::vector<std::optional<std::string>>;
+
     std::shared_ptr<const Values> values_;
 };
 

@@ -55,7 +55,8 @@ void Parameters::set_all(json::Value parameters) {
         take(name, value);
     }
     for (const json::Value parameter : parameters.items()) {
-        take(parameter["name"].string(), parameter["value"]);
+        const auto [name, value] = parameter.pick({"name", "value"});
+        take(name.string(), value);
     }
 }
 
@@ -71,6 +72,9 @@ void Parameters::before_statement(std::string_view sql) {
 }
 
 void Parameters::after_statement(std::string_view sql) {
+    if (sql.empty()) {
+        return;
+    }
     follow_query_tag(sql, query_tag);
     constexpr std::size_t longest_plain_reset = 200;
     if (*this == Parameters() || sql.size() > longest_plain_reset) {

@@ -11,24 +11,26 @@ std::string_view sql_key(Api api) {
     return api == Api::driver ? "sqlText" : "statement";
 }
 
-/// Every statement is searched, so this looks at one byte in five: any ALTER covers one of them.
+/// Every statement is searched, so blocks without "ALT" are ruled out by a loop that the compiler vectorises.
 bool has_alter(std::string_view sql) {
-    static constexpr std::string_view word = "ALTER";
-    static constexpr std::array<std::uint8_t, 256> place_from_1 = [] {
-        std::array<std::uint8_t, 256> places{};
-        for (std::uint8_t i = 0; i < word.size(); ++i) {
-            places[word[i]] = places[word[i] - 'A' + 'a'] = i + 1;
+    constexpr std::string_view word = "ALTER";
+    constexpr std::size_t block = 64;
+    const auto may_start_in_block = [](const char* text) {
+        constexpr char lower = 'a' - 'A';
+        unsigned char found = 0;
+        for (std::size_t i = 0; i < block; ++i) {
+            found |=
+                ((text[i] | lower) == 'a') & ((text[i + 1] | lower) == 'l') & ((text[i + 2] | lower) == 't');
         }
-        return places;
-    }();
-    for (std::size_t at = word.size() - 1; at < sql.size(); at += word.size()) {
-        const std::size_t place = place_from_1[static_cast<unsigned char>(sql[at])];
-        if (place != 0 && to_upper(sql[at + 1 - place]) == 'A' &&
-            equals_ignoring_case(sql.substr(at + 1 - place, word.size()), word)) {
+        return found != 0;
+    };
+    for (; sql.size() >= block + word.size(); sql.remove_prefix(block)) {
+        if (may_start_in_block(sql.data()) &&
+            to_upper(sql.substr(0, block + word.size())).find(word) != std::string::npos) {
             return true;
         }
     }
-    return false;
+    return to_upper(sql).find(word) != std::string::npos;
 }
 
 bool counts_several_statements(json::Value parameters) {
@@ -51,19 +53,20 @@ StatementRequest::StatementRequest(const net::Request& request, Api api)
 
 void StatementRequest::read_body(std::string text, Session& session) {
     const json::Document document(text);
-    const json::Value statement = document[sql_key(api)];
-    if (!statement.is_string() || document.root().repeats_a_key() || document["parameters"].repeats_a_key()) {
+    const auto [statement, parameters, async_exec, describes] =
+        document.root().pick({sql_key(api), "parameters", "asyncExec", "describeOnly"});
+    if (!statement.is_string() || document.root().repeats_a_key() || parameters.repeats_a_key()) {
         return;
     }
     readable = !has_unclear_request_id;
     body = std::move(text);
     sql = statement.string();
     mentions_alter = has_alter(sql);
-    allows_several_statements = counts_several_statements(document["parameters"]);
-    session.parameters.set_all(document["parameters"]);
+    allows_several_statements = counts_several_statements(parameters);
+    session.parameters.set_all(parameters);
     if (api == Api::driver) {
-        async = document["asyncExec"].is_true();
-        describe_only = document["describeOnly"].is_true();
+        async = async_exec.is_true();
+        describe_only = describes.is_true();
         return;
     }
     session.context.role = name_from(document["role"]);

@@ -117,6 +117,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Database> connect(std::string path, bool writable) {
+    // Or SQLite takes a global lock around each allocation, only to count it.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     return std::make_unique<Connection>(std::move(path), writable);
 }
 

@@ -1,3 +1,4 @@
+#include "proxy/base/digest.hpp"
 #include "proxy/ledger/sql/decision_table.hpp"
 #include "proxy/ledger/sqlite/connection.hpp"
 
@@ -5,15 +6,16 @@ namespace firn::proxy::ledger::sqlite {
 namespace {
 
 /// Keys are random, so in a plain index each new row would change a page of its own, and writing that page
-/// would cost as much as relaying the statement. These indexes sort by generation first, which is 16,384
-/// rows. A batch then changes only a few pages, and a search asks each generation, the newest first.
-/// Without the + in `+key = ?1`, SQLite would put ?1 in place of `key`, and then not use the whole index.
+/// would cost as much as relaying the statement. These indexes hold slots instead: the row's generation,
+/// which is 16,384 rows, above 32 bits of a hash. A batch then changes only a few pages, and a search asks
+/// each generation, the newest first.
 constexpr const char* version_1 = R"(
     CREATE TABLE decisions (
-        id INTEGER PRIMARY KEY, key TEXT NOT NULL, query_id TEXT NOT NULL, started_at INTEGER NOT NULL,
-        treatment INTEGER NOT NULL, record TEXT NOT NULL);
-    CREATE INDEX decisions_by_key ON decisions (id >> 14, substr(key, -8));
-    CREATE INDEX decisions_by_query ON decisions (id >> 14, substr(query_id, -8));
+        id INTEGER PRIMARY KEY, key_slot INTEGER NOT NULL, query_slot INTEGER NOT NULL,
+        started_at INTEGER NOT NULL, treatment INTEGER NOT NULL,
+        key TEXT NOT NULL, query_id TEXT NOT NULL, record TEXT NOT NULL);
+    CREATE INDEX decisions_by_key ON decisions (key_slot);
+    CREATE INDEX decisions_by_query ON decisions (query_slot);
     CREATE VIEW generations AS WITH RECURSIVE countdown (generation) AS (
         SELECT max(id) >> 14 FROM decisions UNION ALL
         SELECT generation - 1 FROM countdown WHERE generation > (SELECT min(id) FROM decisions) >> 14)
@@ -22,6 +24,15 @@ constexpr const char* version_1 = R"(
     CREATE TABLE other_ids (id TEXT PRIMARY KEY, decision INTEGER NOT NULL);
     CREATE INDEX other_ids_by_decision ON other_ids (decision);
 )";
+
+std::int64_t hash_in_slot(std::string_view text) {
+    return static_cast<std::uint32_t>(quick_hash(text));
+}
+
+std::int64_t slot(std::int64_t id, std::string_view text) {
+    const std::int64_t generation = id >> 14;
+    return generation << 32 | hash_in_slot(text);
+}
 
 class Decisions final : public DecisionTable {
 public:
@@ -35,9 +46,9 @@ public:
             const Occurrence& occurrence = change.occurrence;
             const std::int64_t stored = change.is_new ? 0 : id_by_key(key);
             const std::int64_t id = stored != 0 ? stored : ++newest;
-            database_.run("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?)",
-                          {id, key, occurrence.query_id, occurrence.started_at, change.treatment->id,
-                           to_json(occurrence)});
+            database_.run("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                          {id, slot(id, key), slot(id, occurrence.query_id), occurrence.started_at,
+                           change.treatment->id, key, occurrence.query_id, to_json(occurrence)});
             add_other_id(occurrence.rewrite_query_id, id);
             for (const std::string& other : occurrence.other_ids) {
                 add_other_id(other, id);
@@ -59,13 +70,13 @@ public:
     std::optional<Decision> by_key(const std::string& key) override { return by_id(id_by_key(key)); }
 
     std::optional<Decision> by_query_id(const std::string& query_id) override {
-        return by_id(database_.integer(
-            "SELECT id FROM decisions WHERE id IN ("
-            "SELECT id FROM generations CROSS JOIN decisions "
-            "ON id >> 14 = generation AND substr(query_id, -8) = substr(?1, -8) AND +query_id = ?1 "
-            "UNION ALL SELECT decision FROM other_ids WHERE id = ?1) AND ?1 <> '' ORDER BY started_at LIMIT "
-            "1",
-            {query_id}));
+        return by_id(
+            database_.integer("SELECT id FROM decisions WHERE id IN ("
+                              "SELECT id FROM generations CROSS JOIN decisions "
+                              "ON query_slot = generation << 32 | ?2 AND +query_id = ?1 "
+                              "UNION ALL SELECT decision FROM other_ids WHERE id = ?1) "
+                              "AND ?1 <> '' ORDER BY started_at LIMIT 1",
+                              {query_id, hash_in_slot(query_id)}));
     }
 
     void latest(std::int64_t limit, const std::function<void(const Decision&)>& visit) override {
@@ -90,8 +101,8 @@ private:
     std::int64_t id_by_key(const std::string& key) {
         return database_.integer(
             "SELECT id FROM generations CROSS JOIN decisions ON id = (SELECT max(id) FROM decisions "
-            "WHERE id >> 14 = generation AND substr(key, -8) = substr(?1, -8) AND +key = ?1) LIMIT 1",
-            {key});
+            "WHERE key_slot = generation << 32 | ?2 AND +key = ?1) LIMIT 1",
+            {key, hash_in_slot(key)});
     }
 
     std::optional<Decision> by_id(std::int64_t id) {
