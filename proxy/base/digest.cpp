@@ -55,7 +55,10 @@ std::string random_uuid() {
 }
 
 bool is_plain_id(std::string_view text) {
-    const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+    const auto plain = [](char c) {
+        return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '-' ||
+               c == '_';
+    };
     return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, plain);
 }
 

@@ -7,7 +7,7 @@
 namespace firn::proxy::json {
 namespace {
 
-constexpr std::size_t usual_bytes = 1024;
+constexpr std::size_t usual_bytes = 512;
 
 void append_escape(std::string& out, unsigned char c) {
     constexpr std::string_view digits = "0123456789abcdef";

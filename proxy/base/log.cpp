@@ -1,6 +1,6 @@
 #include "proxy/base/log.hpp"
 
-#include <fmt/compile.h>
+#include <fmt/chrono.h>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -10,6 +10,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <ctime>
+#include <optional>
 #include <thread>
 
 #include "proxy/base/units.hpp"
@@ -129,11 +130,17 @@ Level parse_level(std::string_view name) {
 }
 
 std::string format_time(std::int64_t unix_millis) {
-    const std::time_t seconds = unix_millis / 1000;
-    std::tm utc{};
-    gmtime_r(&seconds, &utc);
-    return fmt::format(FMT_COMPILE("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"), utc.tm_year + 1900,
-                       utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, unix_millis % 1000);
+    // Under load, thousands of lines share a second.
+    thread_local std::optional<std::time_t> formatted_second;
+    thread_local std::string formatted;
+    if (const std::time_t second = unix_millis / 1000; formatted_second != second) {
+        formatted = fmt::format("{:%Y-%m-%dT%H:%M:%S}.000Z", fmt::gmtime(second));
+        formatted_second = second;
+    }
+    const fmt::format_int millis(unix_millis % 1000);
+    std::string text = formatted;
+    std::copy_backward(millis.data(), millis.data() + millis.size(), text.end() - 1);
+    return text;
 }
 
 std::unique_ptr<Log> open_log(const std::string& path, Level least) {

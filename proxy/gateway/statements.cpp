@@ -83,7 +83,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     }
 
     co_await net::end_of_stage();
-    const Statement statement = co_await tracker_.open(submission);
+    Statement statement = co_await tracker_.open(submission);
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
         Plan plan;
         co_await planner_.plan(submission, plan);
@@ -110,6 +110,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         if (among_replicas) {
             co_await sync_.before_answering(submission.caller, state);
         }
+        tracker_.close(std::move(statement));
         co_return std::move(response);
     } catch (const net::Error&) {
         recorder_.reply_lost(statement, api);

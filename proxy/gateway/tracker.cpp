@@ -6,14 +6,6 @@
 namespace firn::proxy::gateway {
 namespace {
 
-/// A Progress, and an allowance for its strings.
-constexpr std::size_t progress_bytes = sizeof(Guarded<Progress>) + kib;
-
-std::size_t bytes_of(const Progress& progress) {
-    return progress_bytes + (progress.analysis ? progress.analysis->bytes() : 0) +
-           (progress.watch ? progress.watch->bytes : 0);
-}
-
 std::string key_of(const Caller& caller, const std::string& request_id) {
     return digest(concatenate({caller.session.id, " ", request_id}));
 }
@@ -45,14 +37,13 @@ Task<Statement> Tracker::open(const Submission& submission) {
         progress->text_hash = request.readable ? std::optional(text_hash) : std::nullopt;
         return statement;
     };
-    Statement found = by_request_.find_or_put(key, fresh(key), progress_bytes);
+    Statement found = by_request_.find_or_put(key, fresh(key));
     if (const bool same = !request.readable || is_same_statement(*found->lock(), request.sql, text_hash);
         same) {
         co_return found;
     }
     // The first statement keeps its record. The ledger's key for this one must not depend on its literals.
-    co_return by_request_.find_or_put(key + std::to_string(text_hash), fresh(digest(random_uuid())),
-                                      progress_bytes);
+    co_return by_request_.find_or_put(key + std::to_string(text_hash), fresh(digest(random_uuid())));
 }
 
 bool Tracker::decide(const Statement& statement, Plan&& plan) {
@@ -70,7 +61,7 @@ bool Tracker::decide(const Statement& statement, Plan&& plan) {
     progress->watch = std::move(plan.watch);
     progress->decided = true;
     if (progress->analysis || progress->watch) {
-        by_request_.put(progress->decision.key, statement, bytes_of(*progress));
+        by_request_.weigh_again(statement, *progress);
     }
     return true;
 }
@@ -113,8 +104,7 @@ Statement Tracker::restore(ledger::Decision decision) {
     Progress progress;
     progress.decision = std::move(decision);
     progress.decided = true;
-    return by_request_.find_or_put(key, std::make_shared<Guarded<Progress>>(std::move(progress)),
-                                   progress_bytes);
+    return by_request_.find_or_put(key, std::make_shared<Guarded<Progress>>(std::move(progress)));
 }
 
 void Tracker::follow(const std::string& query_id, const Statement& statement,

@@ -2,7 +2,7 @@
 // What memory has lost, or another process decided, comes from the ledger.
 #pragma once
 
-#include "proxy/gateway/submission.hpp"
+#include "proxy/gateway/recent_statements.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -22,6 +22,8 @@ public:
     Task<Statement> open(const Submission& submission);
     /// Makes `plan` the statement's, unless another attempt was first. Returns whether it did.
     bool decide(const Statement& statement, Plan&& plan);
+    /// For an attempt that has been answered.
+    void close(Statement statement) { by_request_.pack(std::move(statement)); }
     /// Null if there is none.
     Task<Statement> by_request(const Caller& caller, std::string request_id);
     Task<std::shared_ptr<const Followed>> by_query(std::string query_id);
@@ -39,7 +41,7 @@ private:
     Statement restore(ledger::Decision decision);
 
     ledger::Ledger& ledger_;
-    LruCache<Guarded<Progress>> by_request_{32 * mib};
+    RecentStatements by_request_{32 * mib};
     LruCache<const Followed> by_query_{128 * mib};
 };
 
