@@ -2,7 +2,6 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/gateway/compile_first.hpp"
-#include "proxy/net/loop.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
@@ -70,7 +69,6 @@ bool in_same_context(const Caller& caller, const Decision& decision) {
 }  // namespace
 
 Task<net::Response> Statements::submit(net::Request& http, Api api) {
-    co_await net::end_of_stage();
     Caller caller = co_await identify(http, api);
     Submission submission{http, std::move(caller), snowflake::StatementRequest(http, api)};
     const bool among_replicas = sync_.applies_to(submission.caller);
@@ -82,12 +80,10 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         sync_.count(submission);
     }
 
-    co_await net::end_of_stage();
     Statement statement = co_await tracker_.open(submission);
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
         Plan plan;
         co_await planner_.plan(submission, plan);
-        co_await net::end_of_stage();
         std::optional<net::Response> refusal = co_await compile_first(channel_, recorder_, submission, plan);
         if (!refusal) {
             refusal = co_await router_.place(submission, statement, plan);
@@ -101,10 +97,8 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         co_await sync_.before_sending(submission, statement);
     }
-    co_await net::end_of_stage();
     try {
         Answer answer = co_await send(submission, statement);
-        co_await net::end_of_stage();
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &http);
         if (among_replicas) {
