@@ -5,7 +5,7 @@ PYTHON := $(VENV)/bin/python
 ISOLATED := tools/loopback-only
 CXX_FILES = $(shell git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp' '*.h' '*.c')
 
-.PHONY: test-sanitized fuzz build package demo test format lint packages test-packages dev-packages venv clean
+.PHONY: bench soak test-sanitized fuzz build package demo test format lint packages test-packages dev-packages venv clean
 
 build: build/build.ninja
 	cmake --build build -j $(JOBS) --target firn firn_shared
@@ -34,13 +34,20 @@ fuzz: packages dev-packages venv
 	cmake --build build-fuzz -j $(JOBS) --target rewriter_fuzzer
 	$(PYTHON) -m tests.fuzz.run
 
+# firn beside nginx, on an otherwise idle machine.
+bench: build test-packages venv
+	@$(ISOLATED) $(PYTHON) -m tests.bench.proxy
+
+soak: build test-packages venv
+	@$(ISOLATED) $(PYTHON) -m tests.bench.proxy.soak
+
 format: dev-packages venv
-	clang-format-16 -i $(CXX_FILES)
+	@clang-format-16 -i $(CXX_FILES)
 	$(VENV)/bin/ruff format --quiet
 	$(VENV)/bin/ruff check --quiet --fix
 
 lint: dev-packages build/build.ninja venv
-	clang-format-16 --dry-run --Werror $(CXX_FILES)
+	@clang-format-16 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy

@@ -115,9 +115,13 @@ private:
     }
 
     shadow::Surroundings shadow_surroundings() {
-        return {open_store_, state_.is_shared(), [this] { return ledger_.is_paused(); },
-                catalog_,    settings_.catalog_file.empty(),
-                *log_,       counters_};
+        return {open_store_,
+                state_.is_shared(),
+                [this] { return ledger_.is_paused(); },
+                catalog_,
+                settings_.catalog_file.empty(),
+                *log_,
+                counters_};
     }
 
     shadow::CatalogKeeper::Publish catalog_publisher() {

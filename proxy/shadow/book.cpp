@@ -42,7 +42,11 @@ auto update_of(const std::string& key, const Book::Change& change) {
 }  // namespace
 
 Book::Book(ledger::Opener open, bool is_shared, Log& log, Counters& counters, Duration trust_without_ledger)
-    : open_(std::move(open)), lease_holder_(is_shared ? random_uuid() : "sole"), log_(log), counters_(counters), trust_without_ledger_(trust_without_ledger) {
+    : open_(std::move(open)),
+      lease_holder_(is_shared ? random_uuid() : "sole"),
+      log_(log),
+      counters_(counters),
+      trust_without_ledger_(trust_without_ledger) {
     synchronise();  // Before the first statement, so that a restart lets no mismatch through.
     synchroniser_.emplace(pause_between_reads, [this] { synchronise(); });
 }

@@ -63,8 +63,8 @@ class Postgres:
                 os.kill(int(child), signal.SIGSTOP)
             yield
         finally:
-            for process in [*children, parent]:
-                os.kill(int(process), signal.SIGCONT)
+            for process in [*map(int, children), parent]:
+                os.kill(process, signal.SIGCONT)
 
     def url(self, database: str = "postgres", user: str = "firn", password: str = PASSWORD) -> str:
         credentials = f"{user}:{password}" if password else user

@@ -16,12 +16,14 @@ WORKLOADS = [
 ]
 
 
+def print_head(*columns: str) -> None:
+    print("\n| " + " | ".join(columns) + " |\n|" + " --- |" * len(columns))
+
+
 def compare_cost(nginx: Server, firn: Server, seconds: int, rounds: int) -> dict[Workload, float]:
     """Returns the most requests a second that firn served."""
-    print(
-        f"Requests of {len(messages.request_body()):,} bytes. Each figure is the median of {rounds} runs.\n"
-    )
-    print("| Load | nginx, requests a CPU-second | firn | firn / nginx | nginx, µs a request | firn |")
+    print(f"Requests of {len(messages.request_body()):,} bytes. Each figure is the median of {rounds} runs.")
+    print_head("Load", "nginx, requests a CPU-second", "firn", "firn / nginx", "nginx, µs a request", "firn")
     peaks = {}
     for workload in WORKLOADS:
         load.run(firn, workload, 1)
@@ -39,8 +41,8 @@ def compare_latency(targets: dict[str, Server], per_second: float, seconds: int,
         [load.run(server, REPEATED, seconds, per_second) for server in targets.values()]
         for _ in range(rounds)
     ]
-    print(f"\nAiming at {per_second:,.0f} requests a second, half of the most that firn served.\n")
-    print("| Through | Requests a second | Added p50, µs | Added p99, µs |")
+    print(f"\nAiming at {per_second:,.0f} requests a second, half of the most that firn served.")
+    print_head("Through", "Requests a second", "Added p50, µs", "Added p99, µs")
     for side, name in list(enumerate(targets))[1:]:
         rate = median(run[side].per_second for run in runs)
         p50 = median(run[side].p50_micros - run[0].p50_micros for run in runs)

@@ -6,12 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from statistics import median
 
 from tests.bench.proxy import client, load, messages, servers
-from tests.bench.proxy.against_nginx import REPEATED
+from tests.bench.proxy.against_nginx import REPEATED, print_head
 from tests.bench.proxy.load import Measured
 from tests.bench.proxy.servers import Server
 
 WAITING = 5_000
-_QUERY_SECONDS = 30
+_QUERY_SECONDS = 50
 _BACKGROUND_PER_SECOND = 2_000
 
 
@@ -35,7 +35,7 @@ async def _memory_while_waiting(server: Server) -> int:
 
 def measure_waiting() -> None:
     servers.allow_many_connections()
-    print(f"\n| {WAITING:,} connections waiting on slow queries | Resident MB |")
+    print_head(f"{WAITING:,} connections waiting on slow queries", "Resident MB")
     with servers.origin() as origin:
         with servers.peer(origin) as nginx:
             print(f"| nginx | {asyncio.run(_memory_while_waiting(nginx)) / 1e6:.0f} |", flush=True)
@@ -65,7 +65,7 @@ def measure_huge_statements(seconds: int) -> None:
         alone = load.run(firn, REPEATED, seconds, _BACKGROUND_PER_SECOND)
         background = pool.submit(load.run, firn, REPEATED, seconds, _BACKGROUND_PER_SECOND)
         times = asyncio.run(_send_huge_statements(firn, background))
-    print(f"\n| {_BACKGROUND_PER_SECOND:,} small queries a second | p50, µs | p99 | Longest |")
+    print_head(f"{_BACKGROUND_PER_SECOND:,} small queries a second", "p50, µs", "p99", "Longest")
     beside = f"beside {len(times)} statements of 1 MB, which took {median(times) * 1000:.0f} ms each"
     for name, run in {"alone": alone, beside: background.result()}.items():
         print(f"| {name} | {run.p50_micros} | {run.p99_micros} | {run.max_micros} |")

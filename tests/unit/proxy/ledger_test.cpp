@@ -119,6 +119,29 @@ TEST_P(LedgerTest, QuarantineAndKillSwitchReachAnotherProcess) {
         eventually([&] { return other->is_paused() && other->is_quarantined(decision.rewrite_key()); }));
 }
 
+TEST_P(LedgerTest, ADecisionIsFoundAndReplacedBehindTensOfThousandsOfLaterOnes) {
+    const auto write = [&](int first, int end, Outcome outcome) {
+        Batch batch;
+        Decision decision = decision_at("", 1);
+        decision.outcome = outcome;
+        const auto treatment = text_of(decision);
+        for (int index = first; index < end; ++index) {
+            decision.key = std::to_string(index);
+            decision.query_id = "query-" + decision.key;
+            batch.decisions[decision.key] = {static_cast<const Occurrence&>(decision), treatment,
+                                             outcome == Outcome::pending};
+        }
+        store->write(batch, 1);
+    };
+    write(0, 1, Outcome::pending);
+    write(1, 20'000, Outcome::pending);
+    write(0, 1, Outcome::succeeded);
+    EXPECT_EQ(number("SELECT count(*) FROM decisions"), 20'000);
+    EXPECT_EQ(store->decision_by_key("0").value().outcome, Outcome::succeeded);
+    EXPECT_EQ(store->decision_by_query_id("query-0").value().key, "0");
+    EXPECT_FALSE(store->decision_by_key("20000"));
+}
+
 TEST_P(LedgerTest, ManyDecisionsReadBackNewestFirst) {
     for (const std::int64_t time : {1, 2, 3}) {
         Batch batch;

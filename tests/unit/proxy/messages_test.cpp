@@ -3,11 +3,13 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/base/json_writer.hpp"
+#include "proxy/base/log.hpp"
 #include "proxy/base/lru_cache.hpp"
 #include "proxy/net/address.hpp"
 #include "proxy/snowflake/login.hpp"
 #include "proxy/snowflake/query_id_scanner.hpp"
 #include "proxy/snowflake/reply.hpp"
+#include "proxy/snowflake/statement_request.hpp"
 
 namespace firn::proxy {
 namespace {
@@ -74,6 +76,41 @@ TEST(LruCache, ForgetsTheLeastRecentlyUsedToStayWithinItsBytes) {
     EXPECT_FALSE(cache.find("b") || cache.find("too large"));
     EXPECT_LE(cache.bytes(), 2500U);
     EXPECT_EQ(*cache.find_or_put("a", std::make_shared<int>(9), 1), 1);
+}
+
+TEST(LruCache, AValueThatGrowsPushesOthersOut) {
+    LruCache<int> cache(2500);
+    cache.put("a", std::make_shared<int>(1), 100);
+    cache.put("b", std::make_shared<int>(2), 1000);
+    cache.put("a", std::make_shared<int>(3), 2000);
+    EXPECT_EQ(*cache.find("a"), 3);
+    EXPECT_FALSE(cache.find("b"));
+}
+
+TEST(Json, ARepeatedKeyIsMissingHoweverOftenItComes) {
+    const json::Document document(R"({"a":1,"b":2,"a":3,"c":4,"c":5,"c":6})");
+    const auto [a, b, c, d] = document.root().pick({"a", "b", "c", "d"});
+    EXPECT_EQ(b.integer(), 2);
+    EXPECT_FALSE(a.exists() || c.exists() || d.exists());
+}
+
+TEST(StatementRequest, SeesAlterAtEveryOffset) {
+    const auto mentions_alter = [](const std::string& sql) {
+        snowflake::StatementRequest request(request_for("POST", "/"), Api::driver);
+        snowflake::Session session;
+        request.read_body(json::Object().string("sqlText", sql).text(), session);
+        return request.mentions_alter;
+    };
+    for (std::size_t offset = 0; offset <= 200; ++offset) {
+        EXPECT_TRUE(mentions_alter(std::string(200, ' ').insert(offset, "aLtEr"))) << offset;
+        EXPECT_FALSE(mentions_alter(std::string(200, ' ').insert(offset, "alte"))) << offset;
+    }
+}
+
+TEST(Time, KeepsTheZerosOfItsMilliseconds) {
+    EXPECT_EQ(format_time(1'767'225'600'987), "2026-01-01T00:00:00.987Z");
+    EXPECT_EQ(format_time(1'767'225'600'005), "2026-01-01T00:00:00.005Z");
+    EXPECT_EQ(format_time(1'767'225'601'040), "2026-01-01T00:00:01.040Z");
 }
 
 TEST(Digest, DerivedIdsNeverChange) {
