@@ -106,7 +106,7 @@ std::string_view tool_of_application(std::string_view application) {
         {"sigma", "sigma"},      {"superset", "superset"},    {"powerbi", "powerbi"},
         {"power bi", "powerbi"}, {"mashupengine", "powerbi"}, {"power_bi", "powerbi"},
     };
-    const std::string name = lower(application.substr(0, longest_id));
+    const std::string name = to_lower(application.substr(0, longest_id));
     if (name.starts_with("dbt")) {
         return "dbt";
     }

@@ -22,7 +22,7 @@ struct Flags {
 };
 
 const shadow::ReportFormat& format_for(const Flags& flags) {
-    const std::string ending = advisor::lower(flags.out.substr(flags.out.rfind('.') + 1));
+    const std::string ending = advisor::to_lower(flags.out.substr(flags.out.rfind('.') + 1));
     const shadow::ReportFormat* format = shadow::report_format(flags.format.empty() ? ending : flags.format);
     if (format == nullptr && !flags.format.empty()) {
         throw std::invalid_argument("--format must be html, json or csv");

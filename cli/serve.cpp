@@ -254,9 +254,10 @@ Command serve_command() {
         [flags] { return run(*flags); },
         "SIGHUP reloads the policies, certificate and catalog. SIGTERM lets running requests finish.\n\n"
         "Example:\n"
+        "  mkdir teams && printf 'team: default\\nmode: observe\\n' > teams/default.yaml\n"
         "  firn certs --out tls --host localhost\n"
         "  firn serve --listen 127.0.0.1:8443 --upstream https://ACCOUNT.snowflakecomputing.com \\\n"
-        "      --cert tls/server.pem --key tls/server.key --policies policies --state state",
+        "      --cert tls/server.pem --key tls/server.key --policies teams --state state",
     };
 }
 

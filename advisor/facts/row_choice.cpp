@@ -22,7 +22,7 @@ bool is_watermark(const Expr& term) {
 }
 
 Millis length_of(std::string_view unit) {
-    const std::string name = upper(unit);
+    const std::string name = to_upper(unit);
     if (name.starts_with("MIN")) {
         return minute;
     }
@@ -42,7 +42,7 @@ Millis offset_at(const Tokens& tokens, TokenIndex minus) {
     const std::string_view interval = tokens[minus + 1].is("INTERVAL") ? unquoted(tokens, minus + 2) : "";
     int count = 0;
     const char* unit = std::from_chars(interval.begin(), interval.end(), count).ptr;
-    return count * length_of(trimmed({unit, interval.end()}));
+    return count * length_of(trim({unit, interval.end()}));
 }
 
 /// The subquery of `x IN (SELECT column FROM table)`, which lets the same rows through every time.

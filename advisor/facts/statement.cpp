@@ -45,7 +45,7 @@ bool is_date(std::string_view literal) {
 /// A personal database is called USER$ and its user's name.
 void hide_personal_names(std::string& text) {
     constexpr std::string_view prefix = "USER$";
-    const std::string folded = upper(text);
+    const std::string folded = to_upper(text);
     std::string kept;
     std::size_t copied = 0;
     for (std::size_t at = folded.find(prefix); at != std::string::npos; at = folded.find(prefix, copied)) {

@@ -50,7 +50,7 @@ bool is_moving_slice(const Table& source) {
 
 /// A stream, or a staging table that holds only what is new.
 bool yields_only_new_rows(const Table& source, const Job& job) {
-    const std::string name = upper(last_part(source.name));
+    const std::string name = to_upper(last_part(source.name));
     const bool seems_a_stream = name.ends_with("_STREAM") || name.starts_with("STREAM_") ||
                                 name.ends_with("_STRM") || name.starts_with("STRM_");
     return source.is_stream || seems_a_stream || source.is_temporary || is_moving_slice(source) ||

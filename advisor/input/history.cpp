@@ -25,7 +25,7 @@ constexpr std::string_view sizes[][4] = {
 
 /// An unknown size, such as ADAPTIVE, counts as the smallest.
 float rate_of(std::string_view size) {
-    std::string name = upper(size);
+    std::string name = to_upper(size);
     std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
     if (name.empty()) {
         return 0;
@@ -103,7 +103,7 @@ void read_times(const Cells& cells, Record& record) {
 std::string history_query(int days) {
     std::string columns;
     for (const std::string_view name : column_names) {
-        columns += fill("{}\n    {}", {columns.empty() ? "" : ",", lower(name)});
+        columns += fill("{}\n    {}", {columns.empty() ? "" : ",", to_lower(name)});
     }
     return fill(
         "SELECT{}\nFROM snowflake.account_usage.query_history\n"
@@ -119,7 +119,7 @@ Record to_record(const Row& row, const std::string& time_format) {
         record.columns[i] = row.values[i].has_value();
     }
     read_times(cells, record);
-    const std::string status = upper(cells.text(Column::execution_status));
+    const std::string status = to_upper(cells.text(Column::execution_status));
     record.succeeded = status.empty() || status.starts_with("SUCC");
 
     record.query_id = cells.text(Column::query_id);

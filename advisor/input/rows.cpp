@@ -1,59 +1,21 @@
 #include "advisor/input/rows.hpp"
 
-#include <csv.h>
-
 #include <algorithm>
 
 #include "advisor/input/lines.hpp"
 #include "advisor/text/format.hpp"
 #include "advisor/text/json.hpp"
+#include "rewriter/catalog/csv_parser.hpp"
 
 namespace firn::advisor {
 namespace {
 
 using Fields = std::vector<std::string>;
 
-/// libcsv, fed one line at a time.
-class CsvParser {
-public:
-    explicit CsvParser(char separator) {
-        csv_init(&parser_, CSV_STRICT_FINI);
-        csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-        csv_set_space_func(&parser_, [](unsigned char c) { return c == ' ' ? 1 : 0; });
-        csv_set_blk_size(&parser_, 1 << 16);
-    }
-    CsvParser(const CsvParser&) = delete;
-    ~CsvParser() { csv_free(&parser_); }
-
-    /// Returns whether the line ended a row.
-    bool feed(std::string_view line) {
-        if (is_complete_) {
-            fields.clear();
-            is_complete_ = false;
-        }
-        csv_parse(&parser_, line.data(), line.size(), add_field, end_row, this);
-        if (!line.ends_with('\n') && !line.ends_with('\r')) {
-            csv_parse(&parser_, "\n", 1, add_field, end_row, this);
-        }
-        return is_complete_;
-    }
-
-    Fields fields;
-
-private:
-    static void add_field(void* field, std::size_t size, void* self) {
-        static_cast<CsvParser*>(self)->fields.emplace_back(size == 0 ? "" : static_cast<char*>(field), size);
-    }
-    static void end_row(int, void* self) { static_cast<CsvParser*>(self)->is_complete_ = true; }
-
-    csv_parser parser_{};
-    bool is_complete_ = false;
-};
-
 std::string_view unless_null(std::string_view value) {
     constexpr std::string_view spellings[] = {"NULL", "null", "Null", "\\N", "\\\\N", "None", "NaN",
                                               "nan",  "NaT",  "N/A",  "n/a", "#N/A",  "<NA>"};
-    value = trimmed(value);
+    value = trim(value);
     return std::ranges::find(spellings, value) == std::end(spellings) ? value : "";
 }
 
@@ -79,11 +41,11 @@ private:
     bool read_from_header() {
         constexpr std::uint64_t header_within = 100;
         for (auto line = lines_.next(); line && lines_.number() <= header_within; line = lines_.next()) {
-            if (trimmed(*line).starts_with('{')) {
+            if (trim(*line).starts_with('{')) {
                 read_json_lines(line);
                 return true;
             }
-            if (trimmed(*line) == "[" || line->starts_with("[{")) {
+            if (trim(*line) == "[" || line->starts_with("[{")) {
                 throw InputError("this is a JSON array: give one object a line, as `jq -c '.[]'` does");
             }
             for (const char separator : {',', ';', '\t', '|'}) {
@@ -99,7 +61,7 @@ private:
     }
 
     std::optional<std::size_t> column_named(std::string_view heading) const {
-        std::string name = upper(trimmed(heading));
+        std::string name = to_upper(trim(heading));
         std::ranges::replace(name, ' ', '_');
         std::ranges::replace(name, '-', '_');
         const auto found = std::ranges::find(reader_.columns, name);
@@ -129,7 +91,7 @@ private:
         }
         std::size_t pending_bytes = 0;
         while (const auto line = lines_.next()) {
-            if (pending_bytes == 0 && trimmed(*line).empty()) {
+            if (pending_bytes == 0 && trim(*line).empty()) {
                 continue;
             }
             row_line_ = pending_bytes == 0 ? lines_.number() : row_line_;
@@ -179,7 +141,7 @@ private:
             row_line_ = lines_.number();
             const std::optional<JsonObject> object = JsonObject::parse(*line);
             if (!object) {
-                if (!trimmed(*line).empty()) {
+                if (!trim(*line).empty()) {
                     reject("the line is not one JSON object in UTF-8");
                 }
                 continue;

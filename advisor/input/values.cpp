@@ -57,7 +57,7 @@ std::optional<std::int64_t> in_format(const char* text, const char* format) {
             time += static_cast<std::int64_t>(*rest - '0') * unit;
         }
     }
-    const std::string_view zone = trimmed(rest);
+    const std::string_view zone = trim(rest);
     if (!zone.empty() && zone != "UTC" && zone != "GMT") {
         std::tm offset{};
         rest = strptime(rest, "%z", &offset);

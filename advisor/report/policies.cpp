@@ -35,7 +35,7 @@ writes: {}
 rules: [{}]
 )",
         {format::amount(team.credits), format::percent(team.rewritable_credits / team.credits),
-         lower(team.name), std::to_string(priority), team.name, writes ? "true" : "false",
+         to_lower(team.name), std::to_string(priority), team.name, writes ? "true" : "false",
          join(std::vector(rules.begin(), rules.end()))});
 }
 
@@ -47,7 +47,7 @@ std::map<std::string, std::string> starter_policies(const Analysis& analysis) {
         {"default.yaml", "# Everyone whom no other file matches.\nteam: default\nmode: observe\n"}};
     for (const HotSpot& team : analysis.teams) {
         if (team.rewritable_credits > 0 && is_plain_role(team.name) && files.size() <= most_teams) {
-            files.emplace(lower(team.name) + ".yaml", policy_for(analysis, team, 10 * files.size()));
+            files.emplace(to_lower(team.name) + ".yaml", policy_for(analysis, team, 10 * files.size()));
         }
     }
     return files;

@@ -19,32 +19,6 @@ std::string fill(std::string_view pattern, std::initializer_list<std::string_vie
     return text.append(pattern);
 }
 
-std::string upper(std::string_view text) {
-    std::string result(text);
-    std::ranges::transform(result, result.begin(), [](unsigned char c) { return std::toupper(c); });
-    return result;
-}
-
-std::string lower(std::string_view text) {
-    std::string result(text);
-    std::ranges::transform(result, result.begin(), [](unsigned char c) { return std::tolower(c); });
-    return result;
-}
-
-std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view spaces = " \t\r\n";
-    text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-    return text.substr(0, text.find_last_not_of(spaces) + 1);
-}
-
-std::string join(std::span<const std::string> parts, std::string_view separator) {
-    std::string text;
-    for (const std::string& part : parts) {
-        text.append(&part == parts.data() ? "" : separator).append(part);
-    }
-    return text;
-}
-
 std::string printable(std::string_view text) {
     std::string result(text);
     for (std::size_t i = 0; i < result.size(); ++i) {

@@ -7,15 +7,13 @@
 #include <string>
 #include <string_view>
 
+#include "advisor/text/ascii.hpp"
+
 namespace firn::advisor {
 
 /// `pattern` with each `{}` replaced by the next value. Unlike fmt::format, it costs no time to compile.
 std::string fill(std::string_view pattern, std::initializer_list<std::string_view> values);
 
-std::string upper(std::string_view text);
-std::string lower(std::string_view text);
-std::string_view trimmed(std::string_view text);
-std::string join(std::span<const std::string> parts, std::string_view separator = ", ");
 /// With a space for each control character but the line break, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 

@@ -12,7 +12,7 @@ namespace {
 
 /// The model's name, if this is one of dbt's `<model>__dbt_tmp` relations.
 std::optional<std::string> dbt_model_of(const std::string& name) {
-    const std::size_t suffix = upper(name).rfind("__DBT_TMP");
+    const std::size_t suffix = to_upper(name).rfind("__DBT_TMP");
     if (suffix == std::string::npos || suffix <= name.size() - last_part(name).size()) {
         return std::nullopt;
     }

@@ -16,7 +16,7 @@ void fetch_rows(const ServiceLoginFlags& flags, const std::string& sql, const ad
     std::size_t number = 0;
     session.run({sql}, [&](const std::vector<snowflake::Column>& columns, const snowflake::Row& values) {
         while (positions.size() < columns.size()) {
-            const std::string name = advisor::upper(columns[positions.size()].name);
+            const std::string name = advisor::to_upper(columns[positions.size()].name);
             positions.push_back(std::ranges::find(reader.columns, name) - reader.columns.begin());
         }
         advisor::Row row;

@@ -6,6 +6,8 @@
 #include <istream>
 #include <ostream>
 
+#include "advisor/text/ascii.hpp"
+
 namespace firn::cli {
 namespace {
 
@@ -23,10 +25,6 @@ std::string json_string(std::string_view text) {
     return std::string(formatter.str());
 }
 
-std::string_view trimmed(std::string_view text) {
-    return text.substr(0, text.find_last_not_of(" \t\r") + 1);
-}
-
 Request read_request(simdjson::ondemand::parser& parser, std::string& line) {
     Request request;
     if (!simdjson::validate_utf8(line)) {
@@ -42,9 +40,9 @@ Request read_request(simdjson::ondemand::parser& parser, std::string& line) {
             const std::string_view key = field.unescaped_key();
             simdjson::ondemand::value value = field.value();
             if (key == "id") {
-                request.id = trimmed(simdjson::to_json_string(value));
+                request.id = advisor::trim(simdjson::to_json_string(value));
             } else if (key == "sql" && value.type() == simdjson::ondemand::json_type::string) {
-                request.sql_json = trimmed(value.raw_json_token());
+                request.sql_json = advisor::trim(value.raw_json_token());
                 if (value.get_string().get(request.sql) != simdjson::SUCCESS) {
                     request.fault = "\"sql\" holds an escape that is not valid Unicode";
                 }
@@ -107,7 +105,7 @@ void rewrite_json_lines(std::istream& input, std::ostream& output, const Options
     simdjson::ondemand::parser parser;
     for (std::string line; std::getline(input, line);) {
         line.erase(0, line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-        if (!trimmed(line).empty()) {
+        if (!advisor::trim(line).empty()) {
             answer(read_request(parser, line), options, with_notes, output);
         }
         // A program that waits for each answer must get it, but a batch should not pay for a write a line.

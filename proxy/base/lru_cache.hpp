@@ -12,12 +12,19 @@
 
 namespace firn::proxy {
 
+enum class Eviction {
+    any,
+    /// For values that change, of which there must never be two copies. Those in use may exceed the limit.
+    only_unused,
+};
+
 template <typename Value>
 class LruCache {
 public:
     using Pointer = std::shared_ptr<Value>;
 
-    explicit LruCache(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+    explicit LruCache(std::size_t max_bytes, Eviction eviction = Eviction::any)
+        : max_bytes_(max_bytes), eviction_(eviction) {}
 
     Pointer find(std::string_view key) {
         const std::lock_guard lock(mutex_);
@@ -28,7 +35,7 @@ public:
     void put(std::string_view key, Pointer value, std::size_t bytes) {
         const std::lock_guard lock(mutex_);
         const std::size_t weight = weight_of(key, bytes);
-        if (weight > max_bytes_) {
+        if (!admits(weight)) {
             remove(key);
         } else if (touch(key)) {
             Entry& entry = entries_.front();
@@ -46,7 +53,7 @@ public:
         if (Pointer present = touch(key)) {
             return present;
         }
-        if (const std::size_t weight = weight_of(key, bytes); weight <= max_bytes_) {
+        if (const std::size_t weight = weight_of(key, bytes); admits(weight)) {
             insert(key, value, weight);
         }
         return value;
@@ -84,6 +91,10 @@ private:
         return key.size() + bytes + overhead;
     }
 
+    bool admits(std::size_t weight) const {
+        return weight <= max_bytes_ || eviction_ == Eviction::only_unused;
+    }
+
     Pointer touch(std::string_view key) {
         const auto found = index_.find(key);
         if (found == index_.end()) {
@@ -101,8 +112,16 @@ private:
     }
 
     void evict() {
-        while (bytes_ > max_bytes_) {
-            remove(entries_.back().key);
+        // Bounded, so that a cache full of values in use is not searched through for each new one.
+        constexpr int most_spared = 8;
+        for (int spared = 0; bytes_ > max_bytes_ && spared < most_spared;) {
+            const Entry& oldest = entries_.back();
+            if (eviction_ == Eviction::only_unused && oldest.value.use_count() > 1) {
+                touch(oldest.key);
+                ++spared;
+            } else {
+                remove(oldest.key);
+            }
         }
     }
 
@@ -118,6 +137,7 @@ private:
     }
 
     const std::size_t max_bytes_;
+    const Eviction eviction_;
     mutable std::mutex mutex_;
     std::size_t bytes_ = 0;
     std::list<Entry> entries_;  ///< Most recently used first.

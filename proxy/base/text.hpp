@@ -6,31 +6,18 @@
 #include <string_view>
 #include <vector>
 
+#include "advisor/text/ascii.hpp"
+
 namespace firn::proxy {
 
-constexpr char to_upper(char c) {
-    return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-}
-
-inline std::string to_upper(std::string_view text) {
-    std::string upper(text);
-    for (char& c : upper) {
-        c = to_upper(c);
-    }
-    return upper;
-}
+using advisor::join;
+using advisor::to_lower;
+using advisor::to_upper;
+using advisor::trim;
 
 inline bool equals_ignoring_case(std::string_view a, std::string_view b) {
     const auto alike = [](char x, char y) { return to_upper(x) == to_upper(y); };
     return a.size() == b.size() && (a == b || std::equal(a.begin(), a.end(), b.begin(), alike));
-}
-
-inline std::string_view trim(std::string_view text) {
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    if (first == std::string_view::npos) {
-        return text.substr(0, 0);
-    }
-    return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
 }
 
 /// The trimmed, non-empty parts of `text`, as views into it.
@@ -58,16 +45,6 @@ inline std::string concatenate(std::initializer_list<std::string_view> parts) {
         whole += part;
     }
     return whole;
-}
-
-template <typename Words>
-std::string join(const Words& words, std::string_view separator) {
-    std::string joined;
-    for (const auto& word : words) {
-        joined += joined.empty() ? std::string_view() : separator;
-        joined += word;
-    }
-    return joined;
 }
 
 template <typename Range, typename Value>

@@ -87,7 +87,7 @@ private:
 };
 
 RecentStatements::RecentStatements(std::size_t max_bytes)
-    : open_(max_bytes), packed_(std::make_unique<Archive>(max_bytes)) {}
+    : open_(max_bytes, Eviction::only_unused), packed_(std::make_unique<Archive>(max_bytes)) {}
 
 RecentStatements::~RecentStatements() = default;
 
@@ -104,7 +104,7 @@ Statement RecentStatements::find_or_put(const std::string& key, Statement fresh)
 }
 
 void RecentStatements::weigh_again(const Statement& statement, const Progress& progress) {
-    open_.put(progress.decision.key, statement, bytes_of(progress));
+    open_.put(progress.other_key.value_or(progress.decision.key), statement, bytes_of(progress));
 }
 
 void RecentStatements::pack(Statement statement) {

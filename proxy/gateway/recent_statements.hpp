@@ -13,7 +13,8 @@ std::size_t bytes_of(const Progress& progress);
 
 class RecentStatements {
 public:
-    /// The packed ones, and the others, may each take `max_bytes`. The oldest are forgotten first.
+    /// The packed ones, and the others, may each take `max_bytes`. The oldest are forgotten first, but
+    /// never one that is in use: an abort must reach the record that its statement looks at.
     explicit RecentStatements(std::size_t max_bytes);
     ~RecentStatements();
 

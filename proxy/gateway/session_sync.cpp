@@ -131,7 +131,11 @@ Task<> SessionSync::before_sending(const Submission& submission, const Statement
 }
 
 Task<> SessionSync::before_answering(const Caller& caller, snowflake::Reply::State state) {
-    if (state == snowflake::Reply::State::running || caller.shared->lock()->sync.has_unwritten_change()) {
+    if (!caller.shared) {
+        co_return;
+    }
+    const bool may_be_polled_elsewhere = applies_to(caller) && state == snowflake::Reply::State::running;
+    if (may_be_polled_elsewhere || caller.shared->lock()->sync.has_unwritten_change()) {
         co_await sessions_.publish(caller.shared);
     }
 }

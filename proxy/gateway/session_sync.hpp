@@ -2,7 +2,7 @@
 //
 // A statement whose number follows the last one known here needs no read: no other replica has had one
 // between. For any other, the ledger must account for all that came before, or the statement is only
-// observed. Call these only if the ledger is shared, and only for a driver's session that is identified.
+// observed. All but `before_answering` are only for a caller that `applies_to` accepts.
 #pragma once
 
 #include "proxy/gateway/submission.hpp"
@@ -25,7 +25,7 @@ public:
     void count(const Submission& submission);
     /// Writes what a retry at another replica must find.
     Task<> before_sending(const Submission& submission, const Statement& statement);
-    /// Writes what a poll or the next statement at another replica must find.
+    /// Writes what a poll or the next statement must find, at another replica or after a crash.
     Task<> before_answering(const Caller& caller, snowflake::Reply::State state);
 
 private:

@@ -165,12 +165,10 @@ Task<bool> Sessions::refresh(SharedSession shared, std::string token) {
 }
 
 Task<bool> Sessions::publish(SharedSession shared) {
-    if (!ledger_.is_shared()) {
-        co_return true;
-    }
     const std::uint64_t changes = shared->lock()->sync.changes;
     const bool written = co_await ledger_.flush();
-    if (written) {
+    // Without replicas nothing but a crash depends on it, which is worth one wait and no more.
+    if (written || !ledger_.is_shared()) {
         const auto open = shared->lock();
         open->sync.changes_written = std::max(open->sync.changes_written, changes);
     }

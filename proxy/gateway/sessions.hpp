@@ -56,7 +56,8 @@ public:
 
     /// Takes in what other replicas have saved. False if the ledger does not answer, or lacks the session.
     Task<bool> refresh(SharedSession shared, std::string token);
-    /// Waits, for a bounded time, until other replicas can read all that this one has saved.
+    /// Waits, for a bounded time, until all that was saved would outlast a crash, and other replicas can read
+    /// it.
     Task<bool> publish(SharedSession shared);
 
     const snowflake::Parameters& account_parameters() const { return account_; }

@@ -101,9 +101,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         Answer answer = co_await send(submission, statement);
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &http);
-        if (among_replicas) {
-            co_await sync_.before_answering(submission.caller, state);
-        }
+        co_await sync_.before_answering(submission.caller, state);
         tracker_.close(std::move(statement));
         co_return std::move(response);
     } catch (const net::Error&) {
@@ -129,8 +127,7 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
     if (decision.outcome != ledger::Outcome::pending || !is_submitter) {
         caller.shared.reset();  // The result reports an old context, or another session's.
     }
-    const bool among_replicas = sync_.applies_to(caller);
-    if (among_replicas) {
+    if (sync_.applies_to(caller)) {
         co_await sessions_.refresh(caller.shared, snowflake::token_of(http));
     }
     caller.context_at_submission = decision.context;
@@ -152,9 +149,7 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
     }
     const State state = answer.reply.state;
     net::Response response = conclude(statement, std::move(answer), nullptr);
-    if (among_replicas) {
-        co_await sync_.before_answering(caller, state);
-    }
+    co_await sync_.before_answering(caller, state);
     co_return std::move(response);
 }
 

@@ -65,6 +65,8 @@ struct Progress {
     bool aborted = false;
     /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
     std::optional<std::size_t> text_hash;
+    /// What it is kept under in memory, if an earlier statement has its request id.
+    std::optional<std::string> other_key;
     Deadline last_heard_of = Clock::now();
 };
 using Statement = std::shared_ptr<Guarded<Progress>>;

@@ -43,7 +43,10 @@ Task<Statement> Tracker::open(const Submission& submission) {
         co_return found;
     }
     // The first statement keeps its record. The ledger's key for this one must not depend on its literals.
-    co_return by_request_.find_or_put(key + std::to_string(text_hash), fresh(digest(random_uuid())));
+    const std::string other_key = key + std::to_string(text_hash);
+    const Statement other = fresh(digest(random_uuid()));
+    other->lock()->other_key = other_key;
+    co_return by_request_.find_or_put(other_key, other);
 }
 
 bool Tracker::decide(const Statement& statement, Plan&& plan) {

@@ -8,6 +8,8 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "proxy/base/text.hpp"
+
 namespace firn::proxy::net {
 namespace {
 
@@ -28,11 +30,6 @@ std::optional<int> number_up_to(std::string_view text, int most) {
     return number;
 }
 
-std::string lower(std::string text) {
-    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-    return text;
-}
-
 std::string bracketed(const std::string& host) {
     return host.find(':') == std::string::npos ? host : "[" + host + "]";
 }
@@ -44,7 +41,7 @@ std::optional<Origin> origin_of(const urls::url_view_base& url) {
     if (!known_scheme || !port || url.encoded_host().empty() || url.has_userinfo()) {
         return std::nullopt;
     }
-    return Origin{{lower(url.host_address()), static_cast<std::uint16_t>(*port)}, tls};
+    return Origin{{to_lower(url.host_address()), static_cast<std::uint16_t>(*port)}, tls};
 }
 
 }  // namespace
@@ -116,7 +113,7 @@ HostPort HostPort::parse(const std::string& text) {
     if (host.starts_with('[') && host.ends_with(']')) {
         host = host.substr(1, host.size() - 2);
     }
-    return {host.empty() ? "127.0.0.1" : lower(host), static_cast<std::uint16_t>(*port)};
+    return {host.empty() ? "127.0.0.1" : to_lower(host), static_cast<std::uint16_t>(*port)};
 }
 
 std::string HostPort::text() const {

@@ -1,5 +1,4 @@
 // Reads a catalog from a CSV export of INFORMATION_SCHEMA.COLUMNS or ACCOUNT_USAGE.COLUMNS.
-#include <csv.h>
 
 #include <algorithm>
 #include <cctype>
@@ -7,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <utility>
+#include "rewriter/catalog/csv_parser.hpp"
 
 namespace firn {
 namespace {
@@ -15,39 +15,17 @@ using Row = std::vector<std::string>;
 
 /// Calls `on_row` with each row and the line on which it ends.
 void parse_csv(std::string_view text, char separator, const std::function<void(Row&, int)>& on_row) {
-    struct Reader {
-        csv_parser parser{};
-        Row row;
-        std::vector<Row> complete;
-        ~Reader() { csv_free(&parser); }
-    } reader;
-    const auto add_field = [](void* field, std::size_t size, void* state) {
-        static_cast<Reader*>(state)->row.emplace_back(size == 0 ? "" : static_cast<char*>(field), size);
-    };
-    const auto end_row = [](int, void* state) {
-        auto& self = *static_cast<Reader*>(state);
-        self.complete.push_back(std::exchange(self.row, {}));
-    };
-    csv_init(&reader.parser, 0);
-    csv_set_delim(&reader.parser, static_cast<unsigned char>(separator));
-    csv_set_space_func(&reader.parser, [](unsigned char c) { return c == ' ' ? 1 : 0; });
-
+    CsvParser parser(separator);
     int last_complete_line = 0;
     for (int line = 1; !text.empty(); ++line) {
         const std::string_view piece = text.substr(0, std::min(text.find_first_of("\r\n"), text.size()) + 1);
         text.remove_prefix(piece.size() + (text.substr(piece.size() - 1).starts_with("\r\n") ? 1 : 0));
-        csv_parse(&reader.parser, piece.data(), piece.size(), add_field, end_row, &reader);
-        if (text.empty()) {
-            csv_parse(&reader.parser, "\n", 1, add_field, end_row, &reader);
-        }
-        for (Row& row : std::exchange(reader.complete, {})) {
-            on_row(row, line);
+        if (parser.feed(piece)) {
+            on_row(parser.fields, line);
             last_complete_line = line;
         }
     }
-    // Only an open quote can have outlasted that last line break.
-    csv_fini(&reader.parser, add_field, end_row, &reader);
-    if (!reader.complete.empty()) {
+    if (parser.ends_inside_quotes()) {
         throw CatalogError("line " + std::to_string(last_complete_line + 1) +
                            ": a quoted value is never closed");
     }

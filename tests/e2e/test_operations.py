@@ -39,8 +39,8 @@ def test_open_sessions_keep_their_policy_after_a_crash(warehouse, start_firn):
     firn = start_firn(FINANCE)
     with connect(firn) as connection:
         cursor = connection.cursor()
+        cursor.execute("select 1")  # The ledger then rests, so the USE is not written by luck.
         cursor.execute("use role finance")
-        wait_for_ledger(firn, cursor.execute("select 1").sfqid)
         firn.kill()
         firn.start()
         warehouse.tokens.expire_all()

@@ -28,6 +28,9 @@ def fill(state: str) -> None:
 
 def save(kind: str, version: int, lines: list[str]) -> None:
     file = FIXTURES / f"{kind}-{version}.sql"
+    if file.exists():
+        print(f"kept {file.relative_to(ROOT)}: to change the schema, add a migration")
+        return
     file.write_text("\n".join(["-- Made by tests/replicas/make_fixtures.py.", *lines, ""]))
     print(f"wrote {file.relative_to(ROOT)}")
 

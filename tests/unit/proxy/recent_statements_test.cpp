@@ -51,6 +51,23 @@ TEST(RecentStatements, OneThatIsPendingOrInUseStaysWhole) {
     EXPECT_EQ(recent.find("in use"), other_attempt);
 }
 
+TEST(RecentStatements, ThoseInUseAreNeverForgottenAndOthersStillAre) {
+    RecentStatements recent(3 * bytes_of(Progress()));
+    std::vector<Statement> running;
+    for (int number = 0; number < 20; ++number) {
+        const std::string key = std::to_string(number);
+        running.push_back(recent.find_or_put(key, statement_with(key, Outcome::pending)));
+    }
+    for (int number = 0; number < 1000; ++number) {
+        const std::string key = "unanswered " + std::to_string(number);
+        recent.find_or_put(key, statement_with(key, Outcome::pending));
+    }
+    for (const Statement& statement : running) {
+        EXPECT_EQ(recent.find(statement->copy().decision.key), statement);
+    }
+    EXPECT_LT(recent.bytes(), 40 * bytes_of(Progress()));
+}
+
 TEST(RecentStatements, TheOldestAreForgottenAndARetryMakesOneNew) {
     const std::size_t each = bytes_of(Progress());
     RecentStatements recent(3 * each);
