@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "proxy/base/digest.hpp"
 #include "proxy/ledger/sql/decision_table.hpp"
 #include "proxy/ledger/sqlite/connection.hpp"
@@ -24,6 +26,8 @@ constexpr const char* version_1 = R"(
     CREATE TABLE other_ids (id TEXT PRIMARY KEY, decision INTEGER NOT NULL);
     CREATE INDEX other_ids_by_decision ON other_ids (decision);
 )";
+
+constexpr std::int64_t rows_per_turn = 8;
 
 std::int64_t hash_in_slot(std::string_view text) {
     return static_cast<std::uint32_t>(quick_hash(text));
@@ -52,6 +56,10 @@ public:
             add_other_id(occurrence.rewrite_query_id, id);
             for (const std::string& other : occurrence.other_ids) {
                 add_other_id(other, id);
+            }
+            // A batch takes milliseconds, for which an I/O thread that wakes on this core would have to wait.
+            if (id % rows_per_turn == 0) {
+                std::this_thread::yield();
             }
         }
     }

@@ -58,10 +58,6 @@ class Connection:
         assert length, head
         return int(head.split()[1]), await self._reader.readexactly(int(length[1]))
 
-    async def receive_status(self) -> int:
-        """Leaves the rest of the reply unread."""
-        return int((await self._reader.readline()).split()[1])
-
     async def ask(self, message: bytes) -> tuple[int, bytes]:
         self.send(message)
         return await self.receive()

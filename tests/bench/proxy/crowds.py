@@ -11,24 +11,22 @@ from tests.bench.proxy.load import Measured
 from tests.bench.proxy.servers import Server
 
 WAITING = 5_000
-_QUERY_SECONDS = 50
+_QUERY_SECONDS = 600
 _BACKGROUND_PER_SECOND = 2_000
 
 
 async def _memory_while_waiting(server: Server) -> int:
     """Each connection's text is its own, so that no two share a rewrite."""
     slow = {"X-Reply": "slow", "X-Seconds": str(_QUERY_SECONDS)}
-    started = time.monotonic()
     connections = []
     for number in range(WAITING):
         connections.append(await client.Connection(server).open())
         connections[-1].send(client.query(client.request_id(number), messages.distinct_body(number), slow))
     await asyncio.sleep(2)
     memory = server.resident_bytes()
-    if time.monotonic() > started + _QUERY_SECONDS:
-        raise RuntimeError("the first queries ended before the last were sent")
+    if server.open_descriptors() < 2 * WAITING:
+        raise RuntimeError("not every query is waiting on a connection to the origin")
     for connection in connections:
-        assert await connection.receive_status() == 200
         connection.close()
     return memory
 
@@ -36,11 +34,11 @@ async def _memory_while_waiting(server: Server) -> int:
 def measure_waiting() -> None:
     servers.allow_many_connections()
     print_head(f"{WAITING:,} connections waiting on slow queries", "Resident MB")
-    with servers.origin() as origin:
-        with servers.peer(origin) as nginx:
-            print(f"| nginx | {asyncio.run(_memory_while_waiting(nginx)) / 1e6:.0f} |", flush=True)
-        with servers.firn(origin) as (firn, _):
-            print(f"| firn | {asyncio.run(_memory_while_waiting(firn)) / 1e6:.0f} |")
+    with servers.origin() as origin, servers.peer(origin) as nginx:
+        print(f"| nginx | {asyncio.run(_memory_while_waiting(nginx)) / 1e6:.0f} |", flush=True)
+    with servers.origin() as origin, servers.firn(origin) as (firn, running):
+        print(f"| firn | {asyncio.run(_memory_while_waiting(firn)) / 1e6:.0f} |")
+        running.kill()  # A drain would wait for the queries.
 
 
 async def _send_huge_statements(server: Server, until: Future[Measured]) -> list[float]:
@@ -62,6 +60,7 @@ async def _send_huge_statements(server: Server, until: Future[Measured]) -> list
 
 def measure_huge_statements(seconds: int) -> None:
     with servers.origin() as origin, servers.firn(origin) as (firn, _), ThreadPoolExecutor() as pool:
+        load.run(firn, REPEATED, 1)
         alone = load.run(firn, REPEATED, seconds, _BACKGROUND_PER_SECOND)
         background = pool.submit(load.run, firn, REPEATED, seconds, _BACKGROUND_PER_SECOND)
         times = asyncio.run(_send_huge_statements(firn, background))

@@ -52,6 +52,7 @@ def run(server: Server, workload: Workload, seconds: int, per_second: float | No
         str(body_file),
         messages.SERIAL if workload.distinct else "-",
         str(_PAUSE_MS if per_second else 0),
+        str(connections),
     ]
 
     cpu_before = server.cpu_seconds()

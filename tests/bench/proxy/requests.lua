@@ -1,5 +1,6 @@
 -- Query requests for wrk, each with a request id of its own.
--- Arguments: the body's file, a text in it to replace by a serial number or "-", and the mean pause in ms.
+-- Arguments: the body's file, a text in it to replace by a serial number or "-", the mean pause in ms,
+-- and the number of connections.
 local head, before, after, prefix
 local count = 0
 
@@ -17,7 +18,12 @@ function init(arguments)
     prefix = string.format("%02x%02x%02x%02x", seed:byte(1, 4))
     local pause = tonumber(arguments[3])
     if pause > 0 then
-        delay = function() return math.random(1, 2 * pause - 1) end
+        -- No request goes out until every connection has had time for its handshake.
+        local unstarted, handshakes_ms = tonumber(arguments[4]), 500
+        delay = function()
+            unstarted = unstarted - 1
+            return math.random(1, 2 * pause - 1) + (unstarted >= 0 and handshakes_ms or 0)
+        end
     end
 end
 
