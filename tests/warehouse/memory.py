@@ -20,6 +20,14 @@ class Memory:
 
     @contextlib.contextmanager
     def of(self, query: Query) -> Iterator[None]:
+        with self._limit(query):
+            before = self._last_spill()
+            yield
+            if self._account.xsmall_memory is None or self._last_spill() == before:
+                query.spilled_bytes = 0  # DuckDB's peak includes the files of earlier statements.
+
+    @contextlib.contextmanager
+    def _limit(self, query: Query) -> Iterator[None]:
         """DuckDB has one limit for all its connections, so statements with a limit take turns."""
         warehouse = self._account.warehouses.get(query.warehouse or "")
         if warehouse is None or self._account.xsmall_memory is None:
@@ -29,13 +37,10 @@ class Memory:
             self._cursor.execute(
                 f"SET memory_limit = '{warehouse.memory(self._account.xsmall_memory)} bytes'"
             )
-            before = self._last_spill()
             try:
                 yield
             finally:
                 self._cursor.execute("RESET memory_limit")
-            if self._last_spill() == before:
-                query.spilled_bytes = 0  # DuckDB reports the peak of the session's statements so far.
 
     def _last_spill(self) -> int:
         """When DuckDB last made or removed a temporary file."""
