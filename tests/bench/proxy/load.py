@@ -10,6 +10,7 @@ from tests.bench.proxy import messages
 from tests.bench.proxy.servers import Server
 
 _PAUSE_MS = 10
+_HANDSHAKE_SECONDS = 2
 # Long enough for the log and the ledger to have written what the run left them.
 _SETTLE_SECONDS = 0.5
 
@@ -41,7 +42,8 @@ def run(server: Server, workload: Workload, seconds: int, per_second: float | No
     body_file.write_bytes(body)
 
     connections = round(per_second * _PAUSE_MS / 1000) if per_second else 32
-    command = ["wrk", "--threads=1", f"--connections={connections}", f"--duration={seconds}s"]
+    quiet_seconds = _HANDSHAKE_SECONDS if per_second else 0
+    command = ["wrk", "--threads=1", f"--connections={connections}", f"--duration={quiet_seconds + seconds}s"]
     command += [f"--header={name}: {value}" for name, value in headers.items()]
     command += [
         f"--script={Path(__file__).with_name('requests.lua')}",
@@ -53,6 +55,7 @@ def run(server: Server, workload: Workload, seconds: int, per_second: float | No
         messages.SERIAL if workload.distinct else "-",
         str(_PAUSE_MS if per_second else 0),
         str(connections),
+        str(quiet_seconds * 1000),
     ]
 
     cpu_before = server.cpu_seconds()
@@ -62,4 +65,5 @@ def run(server: Server, workload: Workload, seconds: int, per_second: float | No
     requests, failed, micros, p50, p99, longest = map(int, output.splitlines()[-1].split())
     if failed:
         raise RuntimeError(f"{failed} requests failed:\n{output}")
-    return Measured(requests, requests / micros * 1e6, cpu_micros / requests, p50, p99, longest)
+    rate = requests / (micros / 1e6 - quiet_seconds)
+    return Measured(requests, rate, cpu_micros / requests, p50, p99, longest)

@@ -1,6 +1,6 @@
 -- Query requests for wrk, each with a request id of its own.
 -- Arguments: the body's file, a text in it to replace by a serial number or "-", the mean pause in ms,
--- and the number of connections.
+-- the number of connections, and the ms that their handshakes may take.
 local head, before, after, prefix
 local count = 0
 
@@ -19,7 +19,7 @@ function init(arguments)
     local pause = tonumber(arguments[3])
     if pause > 0 then
         -- No request goes out until every connection has had time for its handshake.
-        local unstarted, handshakes_ms = tonumber(arguments[4]), 500
+        local unstarted, handshakes_ms = tonumber(arguments[4]), tonumber(arguments[5])
         delay = function()
             unstarted = unstarted - 1
             return math.random(1, 2 * pause - 1) + (unstarted >= 0 and handshakes_ms or 0)
