@@ -85,6 +85,7 @@ std::vector<std::pair<std::string_view, Value>> Value::members() const {
 bool Value::repeats_a_key() const {
     using Member = std::pair<std::string_view, Value>;
     std::vector<Member> sorted = members();
+    // By length first, which spares most comparisons of text.
     std::ranges::sort(sorted, {},
                       [](const Member& member) { return std::pair(member.first.size(), member.first); });
     return std::ranges::adjacent_find(sorted, {}, &Member::first) != sorted.end();

@@ -104,7 +104,8 @@ Statement RecentStatements::find_or_put(const std::string& key, Statement fresh)
 }
 
 void RecentStatements::weigh_again(const Statement& statement, const Progress& progress) {
-    open_.put(progress.other_key.value_or(progress.decision.key), statement, bytes_of(progress));
+    const std::string& key = progress.other_key ? *progress.other_key : progress.decision.key;
+    open_.put(key, statement, bytes_of(progress));
 }
 
 void RecentStatements::pack(Statement statement) {

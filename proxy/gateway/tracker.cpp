@@ -24,7 +24,7 @@ bool is_same_statement(const Progress& progress, const std::string& sql, std::si
 Task<Statement> Tracker::open(const Submission& submission) {
     const snowflake::StatementRequest& request = submission.request;
     const std::string key =
-        request.request_id.empty() ? digest(random_uuid()) : key_of(submission.caller, request.request_id);
+        key_of(submission.caller, request.request_id.empty() ? random_uuid() : request.request_id);
     // A first attempt, which nearly every request is, must not wait for the ledger.
     if ((request.says_it_is_a_retry || submission.caller.lately_inherited) && !request.request_id.empty()) {
         co_await by_request(submission.caller, request.request_id);

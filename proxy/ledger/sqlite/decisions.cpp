@@ -81,7 +81,7 @@ public:
         return by_id(
             database_.integer("SELECT id FROM decisions WHERE id IN ("
                               "SELECT id FROM generations CROSS JOIN decisions "
-                              "ON query_slot = generation << 32 | ?2 AND +query_id = ?1 "
+                              "ON query_slot = generation << 32 | ?2 AND query_id = ?1 "
                               "UNION ALL SELECT decision FROM other_ids WHERE id = ?1) "
                               "AND ?1 <> '' ORDER BY started_at LIMIT 1",
                               {query_id, hash_in_slot(query_id)}));
@@ -109,7 +109,7 @@ private:
     std::int64_t id_by_key(const std::string& key) {
         return database_.integer(
             "SELECT id FROM generations CROSS JOIN decisions ON id = (SELECT max(id) FROM decisions "
-            "WHERE key_slot = generation << 32 | ?2 AND +key = ?1) LIMIT 1",
+            "WHERE key_slot = generation << 32 | ?2 AND key = ?1) LIMIT 1",
             {key, hash_in_slot(key)});
     }
 
