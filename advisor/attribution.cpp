@@ -73,31 +73,36 @@ Attribution from_note(std::string_view note) {
         return {};
     }
     const std::string_view words = note.substr(0, open);
-    const JsonObject json = JsonObject::parse(note.substr(open, close - open + 1)).value_or(JsonObject());
-    if (json["app"] == "dbt" || json.has("dbt_version") || json.has("dbt_snowflake_query_tags_version")) {
-        return from_dbt(std::string(json["node_id"]));
+    const json::Document tag(note.substr(open, close - open + 1));
+    if (tag["app"].string() == "dbt" || tag["dbt_version"].exists() ||
+        tag["dbt_snowflake_query_tags_version"].exists()) {
+        return from_dbt(tag["node_id"].shown());
     }
-    if (json["client"] == "Metabase") {
-        return first_id("metabase", {{"dashboard", json["dashboardId"]}, {"card", json["cardId"]}});
+    if (tag["client"].string() == "Metabase") {
+        return first_id("metabase",
+                        {{"dashboard", tag["dashboardId"].shown()}, {"card", tag["cardId"].shown()}});
     }
-    if (json.has("tableau-query-origins") || json.has("workbook-luid")) {
-        const JsonObject ids = json.has("workbook-luid") ? json : json.object("tableau-query-origins");
-        return first_id("tableau",
-                        {{"dashboard", ids["dashboard-luid"]}, {"workbook", ids["workbook-luid"]}});
+    if (tag["tableau-query-origins"].exists() || tag["workbook-luid"].exists()) {
+        // The origins may be an object, or a string that holds one.
+        const json::Document origins(tag["tableau-query-origins"].shown());
+        const json::Value ids = tag["workbook-luid"].exists() ? tag.root() : origins.root();
+        return first_id("tableau", {{"dashboard", ids["dashboard-luid"].shown()},
+                                    {"workbook", ids["workbook-luid"].shown()}});
     }
-    if (contains(words, "Looker Query Context") || json.has("history_slug")) {
-        return first_id("looker", {{"dashboard", json["dashboard_id"]}});
+    if (contains(words, "Looker Query Context") || tag["history_slug"].exists()) {
+        return first_id("looker", {{"dashboard", tag["dashboard_id"].shown()}});
     }
-    if (contains(words, "Sigma Σ") || contains(json["sourceUrl"], "sigmacomputing.com/")) {
-        return from_sigma(json["sourceUrl"]);
+    if (contains(words, "Sigma Σ") || contains(tag["sourceUrl"].string(), "sigmacomputing.com/")) {
+        return from_sigma(tag["sourceUrl"].string());
     }
     if (contains(words, "Hex query metadata")) {
-        return first_id("hex", {{"project", json["project_id"]}});
+        return first_id("hex", {{"project", tag["project_id"].shown()}});
     }
-    if (contains(json["url"], "modeanalytics.com/") || contains(json["url"], ".mode.com/")) {
-        return first_id("mode", {{"report", path_part_after(json["url"], "/reports/")}});
+    const std::string_view url = tag["url"].string();
+    if (contains(url, "modeanalytics.com/") || contains(url, ".mode.com/")) {
+        return first_id("mode", {{"report", path_part_after(url, "/reports/")}});
     }
-    return {json.has("PowerQuery") ? "powerbi" : ""};
+    return {tag["PowerQuery"].exists() ? "powerbi" : ""};
 }
 
 std::string_view tool_of_application(std::string_view application) {

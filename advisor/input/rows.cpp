@@ -126,7 +126,7 @@ private:
             if (!positions_[i]) {
                 continue;
             }
-            if (!is_utf8(fields[i])) {
+            if (!json::is_utf8(fields[i])) {
                 reject(fill("{} is not UTF-8 text", {reader_.columns[*positions_[i]]}));
                 return;
             }
@@ -137,27 +137,31 @@ private:
 
     void read_json_lines(std::optional<std::string_view> line) {
         Fields keys;
+        Fields values;
         for (; line; line = lines_.next()) {
             row_line_ = lines_.number();
-            const std::optional<JsonObject> object = JsonObject::parse(*line);
-            if (!object) {
+            const json::Document object(*line);
+            if (!object.root().is_object()) {
                 if (!trim(*line).empty()) {
                     reject("the line is not one JSON object in UTF-8");
                 }
                 continue;
             }
             row_.values.assign(reader_.columns.size(), std::nullopt);
-            keys.resize(object->members().size());
+            const auto members = object.root().members();
+            keys.resize(members.size());
+            values.resize(members.size());
             positions_.resize(keys.size());
             for (std::size_t i = 0; i < keys.size(); ++i) {
-                const auto& [key, value] = object->members()[i];
+                const auto& [key, value] = members[i];
                 // Lines mostly have the same keys in the same order, so each is looked up once.
                 if (key != keys[i]) {
                     keys[i] = key;
                     positions_[i] = column_named(key);
                 }
                 if (positions_[i]) {
-                    row_.values[*positions_[i]] = unless_null(value);
+                    values[i] = value.shown();
+                    row_.values[*positions_[i]] = unless_null(values[i]);
                 }
             }
             deliver();

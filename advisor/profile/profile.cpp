@@ -16,12 +16,13 @@ std::string_view cell(const Row& row, std::string_view column) {
         "");
 }
 
-JsonObject object_in(const Row& row, std::string_view column) {
-    const std::optional<JsonObject> object = JsonObject::parse(cell(row, column));
-    if (!object && !cell(row, column).empty()) {
+/// The cell's text, which is empty or a JSON object.
+std::string_view object_in(const Row& row, std::string_view column) {
+    const std::string_view text = cell(row, column);
+    if (!text.empty() && !json::Document(text).root().is_object()) {
         throw InputError(fill("{} is not a JSON object", {column}));
     }
-    return object.value_or(JsonObject());
+    return text;
 }
 
 /// The number, or the first in a list such as `[ 3, 8 ]`.
@@ -100,11 +101,12 @@ Operator to_operator(const Row& row) {
     if (!id || cell(row, "OPERATOR_TYPE").empty()) {
         throw InputError("it has no OPERATOR_ID or no OPERATOR_TYPE");
     }
-    const JsonObject statistics = object_in(row, "OPERATOR_STATISTICS");
-    const JsonObject attributes = object_in(row, "OPERATOR_ATTRIBUTES");
-    const JsonObject spilling = statistics.object("spilling");
-    const JsonObject pruning = statistics.object("pruning");
-    const auto number = [](std::string_view text) { return parse_number(text).value_or(0); };
+    const json::Document statistics(object_in(row, "OPERATOR_STATISTICS"));
+    const json::Document attributes(object_in(row, "OPERATOR_ATTRIBUTES"));
+    const json::Document times(object_in(row, "EXECUTION_TIME_BREAKDOWN"));
+    const json::Document spilling(statistics["spilling"].shown());
+    const json::Document pruning(statistics["pruning"].shown());
+    const auto number = [](json::Value value) { return parse_number(value.shown()).value_or(0); };
     const auto parent = first_id(cell(row, "PARENT_OPERATORS"));
     return {
         .query_id = std::string(cell(row, "QUERY_ID")),
@@ -112,11 +114,10 @@ Operator to_operator(const Row& row) {
         .id = *id,
         .parent = parent ? parent : first_id(cell(row, "PARENT_OPERATOR_ID")),
         .type = std::string(cell(row, "OPERATOR_TYPE")),
-        .detail =
-            std::string(attributes.has("table_name") ? attributes["table_name"] : attributes["join_type"]),
-        .time_share = number(object_in(row, "EXECUTION_TIME_BREAKDOWN")["overall_percentage"]),
-        .input_rows = parse_number(statistics["input_rows"]),
-        .output_rows = parse_number(statistics["output_rows"]),
+        .detail = attributes[attributes["table_name"].exists() ? "table_name" : "join_type"].shown(),
+        .time_share = number(times["overall_percentage"]),
+        .input_rows = parse_number(statistics["input_rows"].shown()),
+        .output_rows = parse_number(statistics["output_rows"].shown()),
         .local_spill = number(spilling["bytes_spilled_local_storage"]),
         .remote_spill = number(spilling["bytes_spilled_remote_storage"]),
         .partitions_scanned = number(pruning["partitions_scanned"]),

@@ -55,10 +55,16 @@ std::string random_uuid() {
 }
 
 bool is_plain_id(std::string_view text) {
-    const auto plain = [](char c) {
-        return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '-' ||
-               c == '_';
-    };
+    // A table, since no branch predictor can guess which of a random id's characters are digits.
+    static constexpr std::array<bool, 256> allowed = [] {
+        std::array<bool, 256> table{};
+        for (int c = 0; c < 128; ++c) {
+            table[c] = (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+        }
+        table['-'] = table['_'] = true;
+        return table;
+    }();
+    const auto plain = [](unsigned char c) { return allowed[c]; };
     return !text.empty() && text.size() <= 64 && std::ranges::all_of(text, plain);
 }
 

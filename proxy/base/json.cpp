@@ -2,175 +2,106 @@
 
 #include <simdjson.h>
 
-#include <bit>
+#include <charconv>
 
 #include "proxy/base/json_writer.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/base/units.hpp"
 
 namespace firn::proxy::json {
-
-using Element = simdjson::dom::element;
-
-struct Access {
-    static Value wrap(Element element) {
-        Value value;
-        value.element_ = std::bit_cast<decltype(value.element_)>(element);
-        value.exists_ = true;
-        return value;
-    }
-
-    template <typename Type>
-    static bool read(const Value& value, Type& out) {
-        return value.exists_ && std::bit_cast<Element>(value.element_).get(out) == simdjson::SUCCESS;
-    }
-};
-
-bool Value::is_object() const {
-    simdjson::dom::object object;
-    return Access::read(*this, object);
-}
-
-bool Value::is_string() const {
-    std::string_view string;
-    return Access::read(*this, string);
-}
-
-bool Value::is_number() const {
-    double number = 0;
-    return Access::read(*this, number);
-}
-
-Value Value::operator[](std::string_view key) const {
-    return pick({key})[0];
-}
-
-void Value::pick_into(std::span<const std::string_view> keys, std::span<Value> values) const {
-    simdjson::dom::object object;
-    if (!Access::read(*this, object)) {
-        return;
-    }
-    std::uint32_t seen = 0;
-    for (const auto member : object) {
-        const auto index = static_cast<std::size_t>(std::ranges::find(keys, member.key) - keys.begin());
-        if (index < keys.size()) {
-            values[index] = (seen >> index & 1) != 0 ? Value() : Access::wrap(member.value);
-            seen |= 1U << index;
-        }
-    }
-}
-
-std::vector<Value> Value::items() const {
-    std::vector<Value> items;
-    if (simdjson::dom::array array; Access::read(*this, array)) {
-        items.reserve(array.size());
-        for (const Element item : array) {
-            items.push_back(Access::wrap(item));
-        }
-    }
-    return items;
-}
-
-std::vector<std::pair<std::string_view, Value>> Value::members() const {
-    std::vector<std::pair<std::string_view, Value>> members;
-    if (simdjson::dom::object object; Access::read(*this, object)) {
-        members.reserve(object.size());
-        for (const auto member : object) {
-            members.emplace_back(member.key, Access::wrap(member.value));
-        }
-    }
-    return members;
-}
-
-bool Value::repeats_a_key() const {
-    using Member = std::pair<std::string_view, Value>;
-    std::vector<Member> sorted = members();
-    // By length first, which spares most comparisons of text.
-    std::ranges::sort(sorted, {},
-                      [](const Member& member) { return std::pair(member.first.size(), member.first); });
-    return std::ranges::adjacent_find(sorted, {}, &Member::first) != sorted.end();
-}
-
-std::string_view Value::string() const {
-    std::string_view string;
-    return Access::read(*this, string) ? string : std::string_view();
-}
-
-std::int64_t Value::integer() const {
-    std::int64_t integer = 0;
-    return Access::read(*this, integer) ? integer : 0;
-}
-
-double Value::number() const {
-    double number = 0;
-    return Access::read(*this, number) ? number : 0;
-}
-
-std::string Value::text() const {
-    if (std::int64_t integer = 0; Access::read(*this, integer)) {
-        return std::to_string(integer);
-    }
-    if (bool boolean = false; Access::read(*this, boolean)) {
-        return boolean ? "true" : "false";
-    }
-    return std::string(string());
-}
-
-bool Value::is_true() const {
-    if (bool boolean = false; !exists() || Access::read(*this, boolean)) {
-        return boolean;
-    }
-    const std::string value = text();
-    return equals_ignoring_case(value, "true") || value == "1";
-}
-
 namespace {
 
-/// Setting up a parser costs more than a small parse, so each thread keeps one. Its buffers grow with
-/// the text, so a large text gets `fresh`.
-template <typename Parser>
-Parser& parser_for(std::string_view text, Parser& fresh) {
-    thread_local Parser kept;
-    return text.size() <= 64 * kib ? kept : fresh;
-}
+namespace ondemand = simdjson::ondemand;
 
-}  // namespace
+/// One pass over an object's text. A thread may have only one at a time. It throws simdjson_error.
+class Cursor {
+public:
+    explicit Cursor(std::string_view text) : memory_(text.size() <= 64 * kib ? kept() : own_) {
+        memory_.padded.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+        memory_.padded = text;
+        document_ = memory_.parser.iterate(memory_.padded, memory_.padded.capacity());
+    }
 
-struct Document::Tree {
-    simdjson::dom::document document;
+    ondemand::object root() { return document_.get_object(); }
+    std::size_t offset_of(const char* at) const {
+        return static_cast<std::size_t>(at - memory_.padded.data());
+    }
+
+private:
+    struct Memory {
+        std::string padded;
+        ondemand::parser parser;
+    };
+
+    /// Setting up costs more than a small pass. A large text gets memory of its own, which is not kept.
+    static Memory& kept() {
+        thread_local Memory memory;
+        return memory;
+    }
+
+    Memory own_;
+    Memory& memory_;
+    ondemand::document document_;
 };
 
-Document::Document(const std::string& text) : tree_(std::make_unique<Tree>()) {
-    simdjson::dom::parser fresh;
-    const auto parsed = parser_for(text, fresh).parse_into_document(tree_->document, text);
-    if (parsed.error() == simdjson::SUCCESS) {
-        root_ = Access::wrap(parsed.value_unsafe());
+class Skimmer {
+public:
+    Skimmer(std::string_view text, std::span<const Path> paths, std::span<Raw> values)
+        : text_(text), cursor_(text), paths_(paths), values_(values) {}
+
+    void run() {
+        for (ondemand::field field : cursor_.root()) {
+            const std::string_view key = field.unescaped_key();
+            const bool is_parent =
+                !key.empty() && std::ranges::find(paths_, key, &Path::parent) != paths_.end();
+            if (!is_parent) {
+                take({"", key}, field.value());
+            } else if (field.value().type() == ondemand::json_type::object) {
+                for (ondemand::field member : field.value().get_object()) {
+                    const std::string_view member_key = member.unescaped_key();
+                    take({key, member_key}, member.value());
+                }
+            }
+        }
     }
-}
 
-Document::~Document() = default;
+private:
+    void take(Path path, ondemand::value& value) {
+        for (std::size_t index = 0; index < paths_.size(); ++index) {
+            if (paths_[index].key == path.key && paths_[index].parent == path.parent) {
+                const std::string_view json = advisor::trim(simdjson::to_json_string(value).value());
+                const bool repeated = (seen_ >> index & 1) != 0;
+                values_[index].json =
+                    text_.substr(cursor_.offset_of(json.data()), repeated ? 0 : json.size());
+                seen_ |= 1U << index;
+                return;
+            }
+        }
+    }
 
-namespace {
+    std::string_view text_;
+    Cursor cursor_;
+    std::span<const Path> paths_;
+    std::span<Raw> values_;
+    std::uint32_t seen_ = 0;
+};
 
 /// Where a member stands in the text: `"key": value` is [start, end).
 struct Span {
-    std::string key;
+    std::string_view key;  ///< In the cursor's memory.
     std::size_t start = 0;
     std::size_t value_start = 0;
     std::size_t end = 0;
 };
 
-std::vector<Span> member_spans(std::string_view object) {
-    const simdjson::padded_string padded(object);
-    simdjson::ondemand::parser fresh;
-    simdjson::ondemand::document document = parser_for(object, fresh).iterate(padded);
+std::vector<Span> member_spans(std::string_view object, Cursor& cursor) {
     std::vector<Span> spans;
     spans.reserve(16);
-    for (simdjson::ondemand::field field : document.get_object()) {
+    for (ondemand::field field : cursor.root()) {
         Span& span = spans.emplace_back();
-        span.start = static_cast<std::size_t>(field.key().raw() - padded.data()) - 1;
-        span.key = field.unescaped_key().value();
-        span.value_start = static_cast<std::size_t>(field.value().raw_json_token().data() - padded.data());
+        span.start = cursor.offset_of(field.key().raw()) - 1;
+        span.key = field.unescaped_key();
+        span.value_start = cursor.offset_of(field.value().raw_json_token().data());
     }
     // A value ends before the comma that precedes the next key, or before the closing brace.
     for (std::size_t i = 0; i < spans.size(); ++i) {
@@ -183,8 +114,31 @@ std::vector<Span> member_spans(std::string_view object) {
 
 }  // namespace
 
+std::string Raw::text() const {
+    if (json.empty() || json == "null") {
+        return {};
+    }
+    const bool is_plain_string = json.starts_with('"') && json.find('\\') == std::string_view::npos;
+    return is_plain_string ? std::string(json.substr(1, json.size() - 2)) : Document(json).root().text();
+}
+
+std::optional<std::int64_t> Raw::integer() const {
+    std::int64_t integer = 0;
+    const auto [end, error] = std::from_chars(json.begin(), json.end(), integer);
+    return error == std::errc() && end == json.end() ? std::optional(integer) : std::nullopt;
+}
+
+void skim_into(std::string_view object, std::span<const Path> paths, std::span<Raw> values) {
+    try {
+        Skimmer(object, paths, values).run();
+    } catch (const simdjson::simdjson_error&) {
+        std::ranges::fill(values, Raw());
+    }
+}
+
 std::string edit(std::string_view object, const std::vector<Edit>& edits) {
-    const std::vector<Span> spans = member_spans(object);
+    Cursor cursor(object);
+    const std::vector<Span> spans = member_spans(object, cursor);
     const std::size_t head = spans.empty() ? object.rfind('}') : spans.front().start;
     std::string out;
     out.reserve(object.size() + kib);

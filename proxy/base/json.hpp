@@ -1,68 +1,44 @@
-// Reading JSON, and changing some members of an object while every other byte stays.
+// JSON as it stands in a message: finding a few values without reading the rest, and changing some members
+// while every other byte stays.
 #pragma once
 
-#include <array>
-#include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+
+#include "advisor/text/json.hpp"
 
 namespace firn::proxy::json {
 
-/// A view into a Document. Asking for what is not there gives a missing or empty answer, never an error.
-class Value {
-public:
-    bool exists() const { return exists_; }
-    bool is_object() const;
-    bool is_string() const;
-    bool is_number() const;
+using advisor::json::Document;
+using advisor::json::is_utf8;
+using advisor::json::Value;
 
-    /// Missing also if the key is repeated, since parsers disagree on which one counts.
-    Value operator[](std::string_view key) const;
-    /// The same for several keys, in one pass.
-    template <std::size_t Count>
-    std::array<Value, Count> pick(const std::string_view (&keys)[Count]) const {
-        static_assert(Count <= 32);
-        std::array<Value, Count> values;
-        pick_into(keys, values);
-        return values;
-    }
-    std::vector<Value> items() const;
-    std::vector<std::pair<std::string_view, Value>> members() const;
-    bool repeats_a_key() const;
+/// A member of the root object or, with a `parent`, of an object in it.
+struct Path {
+    std::string_view parent;
+    std::string_view key;
+};
 
-    std::string_view string() const;
-    std::int64_t integer() const;
-    double number() const;
-    /// A string, number or Boolean as text. Clients send parameters in any of these forms.
+/// A value that is not parsed yet: a view into the message. Empty if it is missing or repeated.
+struct Raw {
+    std::string_view json;
+
+    bool exists() const { return !json.empty(); }
+    /// As Value::text.
     std::string text() const;
-    bool is_true() const;
-
-private:
-    friend struct Access;
-    void pick_into(std::span<const std::string_view> keys, std::span<Value> values) const;
-
-    std::array<std::size_t, 2> element_{};  ///< A simdjson element, whose header is slow to compile.
-    bool exists_ = false;
+    std::optional<std::int64_t> integer() const;
 };
 
-class Document {
-public:
-    /// The root is missing unless the whole text is valid JSON.
-    explicit Document(const std::string& text);
-    ~Document();
+void skim_into(std::string_view object, std::span<const Path> paths, std::span<Raw> values);
 
-    Value root() const { return root_; }
-    Value operator[](std::string_view key) const { return root_[key]; }
-
-private:
-    struct Tree;
-    std::unique_ptr<Tree> tree_;
-    Value root_;
-};
+/// The values at `paths`, or none if `object` is broken. Other values are passed over and not checked, so
+/// this is for Snowflake's replies, which are mostly rows, and not for what a client sends.
+template <std::size_t Count>
+std::array<Raw, Count> skim(std::string_view object, const Path (&paths)[Count]) {
+    static_assert(Count <= 32);
+    std::array<Raw, Count> values;
+    skim_into(object, paths, values);
+    return values;
+}
 
 struct Edit {
     std::string_view key;

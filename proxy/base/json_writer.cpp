@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 namespace firn::proxy::json {
 namespace {
@@ -20,23 +22,45 @@ void append_escape(std::string& out, unsigned char c) {
     }
 }
 
-constexpr std::array<bool, 256> needs_escape = [] {
-    std::array<bool, 256> table{};
-    std::fill_n(table.begin(), ' ', true);
-    table['"'] = table['\\'] = true;
-    return table;
-}();
+bool needs_escape(unsigned char c) {
+    return c < ' ' || c == '"' || c == '\\';
+}
 
-void append_quoted(std::string& out, std::string_view text) {
-    const auto is_special = [](unsigned char c) { return needs_escape[c]; };
-    out += '"';
-    for (const char* special = nullptr;
-         (special = std::find_if(text.begin(), text.end(), is_special)) != text.end();) {
+/// Nearly every key and value of a log line is plain, so they are checked eight bytes at a time.
+bool is_plain(std::string_view text) {
+    using Block = unsigned char __attribute__((vector_size(8)));
+    if (text.size() < sizeof(Block)) {
+        return std::ranges::none_of(text, needs_escape);
+    }
+    const auto escapes_at = [&](std::size_t offset) {
+        Block block;
+        std::memcpy(&block, text.data() + offset, sizeof(block));
+        return std::bit_cast<std::uint64_t>((block < ' ') | (block == '"') | (block == '\\'));
+    };
+    const std::size_t last = text.size() - sizeof(Block);
+    std::uint64_t escapes = escapes_at(last);
+    for (std::size_t offset = 0; offset < last; offset += sizeof(Block)) {
+        escapes |= escapes_at(offset);
+    }
+    return escapes == 0;
+}
+
+void append_escaped(std::string& out, std::string_view text) {
+    for (const char* special = nullptr; (special = std::ranges::find_if(text, needs_escape)) != text.end();) {
         out.append(text.begin(), special);
         append_escape(out, *special);
         text = {special + 1, text.end()};
     }
     out += text;
+}
+
+void append_quoted(std::string& out, std::string_view text) {
+    out += '"';
+    if (is_plain(text)) {
+        out += text;
+    } else {
+        append_escaped(out, text);
+    }
     out += '"';
 }
 
@@ -77,7 +101,8 @@ Object& Object::strings(std::string_view key, const std::vector<std::string>& va
 }
 
 Object& Object::integer(std::string_view key, std::int64_t value) {
-    return raw(key, std::to_string(value));
+    std::array<char, 20> digits{};
+    return raw(key, {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr});
 }
 
 Object& Object::number(std::string_view key, double value) {
@@ -97,9 +122,15 @@ Object& Object::raw(std::string_view key, std::string_view value) {
 
 std::string Object::text() const {
     std::string text;
-    text.reserve(members_.size() + 2);
-    text.append(1, '{').append(members_).push_back('}');
+    text.reserve(text_size());
+    append_to(text);
     return text;
+}
+
+void Object::append_to(std::string& out) const {
+    out += '{';
+    out += members_;
+    out += '}';
 }
 
 Object& Object::merge(const Object& other) {

@@ -24,7 +24,12 @@ public:
     /// Adds every member of `other`.
     Object& merge(const Object& other);
 
+    /// Spares a large object from being copied as it grows.
+    void reserve(std::size_t bytes) { members_.reserve(bytes); }
+
     std::string text() const;
+    std::size_t text_size() const { return members_.size() + 2; }
+    void append_to(std::string& out) const;
 
 private:
     void begin(std::string_view key);

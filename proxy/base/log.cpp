@@ -33,7 +33,7 @@ public:
         writer_ = std::jthread([this](const std::stop_token& stop) { write_until(stop); });
     }
 
-    void write(const std::string& line) {
+    void write(const json::Object& line) {
         const std::lock_guard lock(mutex_);
         if (waiting_.size() >= max_bytes_) {
             ++lost_;
@@ -42,7 +42,8 @@ public:
         if (waiting_.empty()) {
             wake_.notify_one();
         }
-        waiting_.append(line).push_back('\n');
+        line.append_to(waiting_);
+        waiting_ += '\n';
     }
 
     std::uint64_t lost() const { return lost_; }
@@ -52,6 +53,7 @@ private:
         std::unique_lock lock(mutex_);
         while (wake_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
             const std::string lines = std::exchange(waiting_, {});
+            waiting_.reserve(std::min(2 * lines.size(), mib));
             lock.unlock();
             try {
                 sink_->log({"", spdlog::level::info, lines});
@@ -89,7 +91,7 @@ public:
           events_(std::make_shared<spdlog::sinks::stderr_sink_st>(), 1 * mib, [](const char*) {}),
           statements_(statement_sink(path), 16 * mib, [this](const char* cause) { failed(cause); }) {}
 
-    void statement(const json::Object& fields) override { statements_.write(fields.text()); }
+    void statement(const json::Object& fields) override { statements_.write(fields); }
 
     void event(Level level, std::string_view name, const json::Object& fields) override {
         if (level < least_) {
@@ -98,7 +100,7 @@ public:
         json::Object line;
         line.string("time", format_time(unix_millis()));
         line.string("level", level_names.at(static_cast<std::size_t>(level))).string("event", name);
-        events_.write(line.merge(fields).text());
+        events_.write(line.merge(fields));
     }
 
     std::uint64_t losses() const override { return statements_.lost(); }

@@ -43,6 +43,10 @@ private:
 
 }  // namespace
 
+void Counter::add(double amount) const {
+    series_->Increment(amount);
+}
+
 struct Metrics::State {
     prometheus::Registry registry;
     Series<prometheus::Counter> counters;
@@ -55,7 +59,11 @@ Metrics::Metrics() : state_(std::make_unique<State>()) {}
 Metrics::~Metrics() = default;
 
 void Metrics::add(const Metric& metric, LabelViews labels, double amount) {
-    state_->counters.of(metric, labels, state_->registry).Increment(amount);
+    counter(metric, labels).add(amount);
+}
+
+Counter Metrics::counter(const Metric& metric, LabelViews labels) {
+    return Counter(state_->counters.of(metric, labels, state_->registry));
 }
 
 void Metrics::set(const Metric& metric, LabelViews labels, double value) {

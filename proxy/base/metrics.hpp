@@ -12,6 +12,10 @@
 #include <string_view>
 #include <vector>
 
+namespace prometheus {
+class Counter;
+}
+
 namespace firn::proxy {
 
 /// Both texts must be literals.
@@ -31,6 +35,16 @@ struct Sample {
     Labels labels;
 };
 
+/// One series, for a caller that adds to it too often to look it up each time. It lasts as its Metrics do.
+class Counter {
+public:
+    explicit Counter(prometheus::Counter& series) : series_(&series) {}
+    void add(double amount = 1) const;
+
+private:
+    prometheus::Counter* series_;
+};
+
 /// Any thread may call it.
 class Metrics {
 public:
@@ -39,6 +53,7 @@ public:
 
     /// To a counter.
     void add(const Metric& metric, LabelViews labels = {}, double amount = 1);
+    Counter counter(const Metric& metric, LabelViews labels);
     /// A gauge.
     void set(const Metric& metric, LabelViews labels, double value);
     /// In a histogram from 50 microseconds to 10 seconds.

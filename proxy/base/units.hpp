@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 
 namespace firn::proxy {
 
@@ -13,6 +14,14 @@ using Duration = std::chrono::milliseconds;
 
 constexpr std::size_t kib = 1024;
 constexpr std::size_t mib = 1024 * kib;
+
+/// Clock::now as of the kernel's last tick, a few milliseconds ago at most. It costs a fifth as much, and
+/// serves for the deadlines of seconds that each read and write sets.
+inline Deadline coarse_now() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return Deadline(std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec));
+}
 
 /// Milliseconds since 1970, for times that outlive the process.
 inline std::int64_t unix_millis() {

@@ -1,6 +1,7 @@
 #include "proxy/gateway/analyzer.hpp"
 
-#include "proxy/base/digest.hpp"
+#include <bit>
+
 #include "proxy/base/text.hpp"
 #include "proxy/gateway/permissions.hpp"
 
@@ -12,12 +13,13 @@ constexpr int overrun_factor = 10;
 constexpr std::size_t max_notes = 40;
 
 /// Everything that a rewrite depends on. The text is only hashed here, so a hit must still compare it.
-std::string cache_key(const std::string& sql, const snowflake::Context& context, const ledger::Recipe& recipe,
+std::string cache_key(std::uint64_t sql_hash, const snowflake::Context& context, const ledger::Recipe& recipe,
                       const Catalog* catalog) {
     std::string key;
     key.reserve(256);
     const auto add = [&](std::string_view part) { key.append(part).push_back('\0'); };
-    add(std::to_string(quick_hash(sql)));
+    const auto hash = std::bit_cast<std::array<char, 8>>(sql_hash);
+    add({hash.data(), hash.size()});
     add(catalog == nullptr ? "" : std::to_string(catalog->version()));
     std::ranges::for_each(recipe.rules, add);
     std::ranges::for_each(recipe.switches, add);
@@ -78,10 +80,12 @@ bool Analyzer::catalog_is_stale() const {
     return Clock::now() > catalog_fresh_until_.load();
 }
 
-Task<Analyzed> Analyzer::analyze(const std::string& sql, const snowflake::Context& context,
-                                 const ledger::Recipe& recipe, Patience patience) {
+Task<Analyzed> Analyzer::analyze(const snowflake::StatementRequest& request,
+                                 const snowflake::Context& context, const ledger::Recipe& recipe,
+                                 Patience patience) {
+    const std::string& sql = request.sql;
     std::shared_ptr<const Catalog> catalog = recipe.uses_catalog ? catalog_.copy() : nullptr;
-    std::string key = cache_key(sql, context, recipe, catalog.get());
+    std::string key = cache_key(request.sql_hash, context, recipe, catalog.get());
     if (auto cached = cache_.find(key); cached && cached->original == sql) {
         ++counters_.cache_hits;
         co_return Analyzed{std::move(cached)};

@@ -14,6 +14,7 @@
 #include "proxy/net/workers.hpp"
 #include "proxy/routing/effects.hpp"
 #include "proxy/shadow/effects.hpp"
+#include "proxy/snowflake/statement_request.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -55,7 +56,7 @@ public:
     void set_catalog(std::shared_ptr<const Catalog> catalog, Deadline fresh_until);
     bool catalog_is_stale() const;
 
-    Task<Analyzed> analyze(const std::string& sql, const snowflake::Context& context,
+    Task<Analyzed> analyze(const snowflake::StatementRequest& request, const snowflake::Context& context,
                            const ledger::Recipe& recipe, Patience patience = Patience::budget);
 
     std::size_t cache_bytes() const { return cache_.bytes(); }

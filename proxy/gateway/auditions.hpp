@@ -8,7 +8,7 @@ namespace firn::proxy::gateway {
 
 /// A text that could be sent, and how to arrive at it.
 struct Version {
-    ledger::Recipe recipe;
+    std::optional<ledger::Recipe> recipe;      ///< Unset if it is the one that the plan has.
     std::shared_ptr<const Analysis> analysis;  ///< Null if the rewriter gave no answer.
 
     bool has_rewrite() const { return analysis && analysis->has_rewrite(); }

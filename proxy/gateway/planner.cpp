@@ -130,11 +130,13 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
         decision.source = source_of(session, nullptr);
         co_return;
     }
-    decision.recipe = recipe_for(choice.policy, Mode::enforce, session);
+    Mode analyzed_for = Mode::enforce;
+    decision.recipe = recipe_for(choice.policy, analyzed_for, session);
     if (decision.recipe.rules.empty()) {
-        decision.recipe = recipe_for(choice.policy, Mode::observe, session);
+        analyzed_for = Mode::observe;
+        decision.recipe = recipe_for(choice.policy, analyzed_for, session);
     }
-    const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, context, decision.recipe);
+    const Analyzed analyzed = co_await analyzer_.analyze(submission.request, context, decision.recipe);
     if (!analyzed.analysis) {
         give_reason(decision, analyzed.failure);
         decision.source = source_of(session, nullptr);
@@ -151,7 +153,7 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
     const std::optional<Reason> held_back =
         lasting ? lasting : objection_of_policy(choice.policy, plan.subject, plan.hands_off);
     if (!held_back) {
-        co_await audition(submission, plan, auditions);
+        co_await audition(submission, plan, analyzed_for, auditions);
     }
     if (analysis.has_rewrite() || auditions.reason()) {
         give_reason(decision, auditions.reason().value_or(held_back.value_or(reasons::not_enforced)));
@@ -163,7 +165,9 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
             plan.analysis = winner->analysis;
             add_findings(decision, *plan.analysis);
         }
-        decision.recipe = winner->recipe;
+        if (winner->recipe) {
+            decision.recipe = *winner->recipe;
+        }
         decision.action = ledger::Action::rewritten;
         decision.compiled_first = must_compile_first(submission, analysis);
     }
@@ -175,7 +179,8 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
 }
 
 /// The enforced rules alone, then with those in `auto`, then also with those in `shadow`.
-Task<> Planner::audition(const Submission& submission, const Plan& plan, Auditions& auditions) {
+Task<> Planner::audition(const Submission& submission, const Plan& plan, Mode analyzed_for,
+                         Auditions& auditions) {
     const snowflake::Session& session = submission.caller.session;
     const std::vector<policy::Rule>& rules = plan.policy->rules;
     static constexpr std::array modes = {Mode::enforce, Mode::automatic, Mode::shadow};
@@ -183,10 +188,14 @@ Task<> Planner::audition(const Submission& submission, const Plan& plan, Auditio
         if (std::ranges::find(rules, mode, &policy::Rule::mode) == rules.end()) {
             continue;
         }
-        Version version{recipe_for(*plan.policy, mode, session), plan.analysis};
-        if (version.recipe.rules != plan.decision.recipe.rules) {
+        Version version{std::nullopt, plan.analysis};
+        const auto is_in_only_one = [&](const policy::Rule& rule) {
+            return (rule.mode >= mode) != (rule.mode >= analyzed_for);
+        };
+        if (std::ranges::any_of(rules, is_in_only_one)) {
+            version.recipe = recipe_for(*plan.policy, mode, session);
             const Analyzed analyzed =
-                co_await analyzer_.analyze(submission.request.sql, session.context, version.recipe);
+                co_await analyzer_.analyze(submission.request, session.context, *version.recipe);
             version.analysis = analyzed.analysis;
         }
         auditions.add(std::move(version), mode);
@@ -231,7 +240,7 @@ Task<std::vector<std::string>> Planner::observed_rules(const Submission& submiss
     }
     const snowflake::Session& session = submission.caller.session;
     const ledger::Recipe all = recipe_for(policy, Mode::observe, session);
-    const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, session.context, all);
+    const Analyzed analyzed = co_await analyzer_.analyze(submission.request, session.context, all);
     if (analyzed.analysis) {
         rules = analyzed.analysis->result.rules;
         std::erase_if(rules, [&](const std::string& rule) { return contains(decision.recipe.rules, rule); });
@@ -241,7 +250,7 @@ Task<std::vector<std::string>> Planner::observed_rules(const Submission& submiss
 
 Task<std::shared_ptr<const Analysis>> Planner::repeat(const Submission& submission,
                                                       const Decision& decision) {
-    const Analyzed analyzed = co_await analyzer_.analyze(submission.request.sql, decision.context,
+    const Analyzed analyzed = co_await analyzer_.analyze(submission.request, decision.context,
                                                          decision.recipe, Analyzer::Patience::until_done);
     const Analysis* const analysis = analyzed.analysis.get();
     const bool same = analysis != nullptr && analysis->has_rewrite() &&

@@ -26,7 +26,8 @@ public:
                                                  const ledger::Decision& decision);
 
 private:
-    Task<> audition(const Submission& submission, const Plan& plan, Auditions& auditions);
+    Task<> audition(const Submission& submission, const Plan& plan, policy::Mode analyzed_for,
+                    Auditions& auditions);
     std::optional<Reason> hands_off(const Submission& submission, const Plan& plan,
                                     const policy::Choice& choice) const;
     ledger::Recipe recipe_for(const policy::Policy& policy, policy::Mode least,

@@ -23,12 +23,13 @@ public:
     explicit Archive(std::size_t max_bytes) : max_bytes_(max_bytes) {}
 
     void add(Progress& progress) {
-        const ledger::Decision& decision = progress.decision;
+        if (!progress.saved) {
+            progress.saved = progress.decision;
+        }
         const std::size_t bytes = bytes_of(progress);
-        const Entry& entry = entries_.emplace_back(
-            Entry{quick_hash(decision.key), bytes,
-                  ledger::to_json(static_cast<const ledger::Occurrence&>(decision)), text_of(decision),
-                  std::move(progress.analysis), progress.text_hash, progress.aborted});
+        const Entry& entry =
+            entries_.emplace_back(Entry{quick_hash(progress.decision.key), bytes, std::move(*progress.saved),
+                                        std::move(progress.analysis), progress.text_hash, progress.aborted});
         by_key_hash_[entry.key_hash] = &entry;
         bytes_ += bytes;
         while (bytes_ > max_bytes_) {
@@ -44,7 +45,7 @@ public:
         }
         const Entry& entry = *found->second;
         std::optional<ledger::Decision> decision =
-            ledger::decision_from_json(entry.occurrence, entry.treatment->stored);
+            ledger::decision_from_json(entry.decision.occurrence.stored(), entry.decision.treatment->stored);
         if (!decision || decision->key != key) {
             return nullptr;
         }
@@ -53,7 +54,8 @@ public:
                                                             .analysis = entry.analysis,
                                                             .decided = true,
                                                             .aborted = entry.aborted,
-                                                            .text_hash = entry.text_hash});
+                                                            .text_hash = entry.text_hash,
+                                                            .kept_under = key});
     }
 
     std::size_t bytes() const { return bytes_; }
@@ -62,8 +64,7 @@ private:
     struct Entry {
         std::uint64_t key_hash;
         std::size_t bytes;
-        std::string occurrence;
-        std::shared_ptr<const ledger::TreatmentText> treatment;
+        ledger::DecisionText decision;
         std::shared_ptr<const Analysis> analysis;
         std::optional<std::size_t> text_hash;
         bool aborted;
@@ -100,12 +101,12 @@ Statement RecentStatements::find(const std::string& key) {
 Statement RecentStatements::find_or_put(const std::string& key, Statement fresh) {
     const std::lock_guard lock(mutex_);
     unpack(key);
+    fresh->lock()->kept_under = key;
     return open_.find_or_put(key, std::move(fresh), progress_bytes);
 }
 
 void RecentStatements::weigh_again(const Statement& statement, const Progress& progress) {
-    const std::string& key = progress.other_key ? *progress.other_key : progress.decision.key;
-    open_.put(key, statement, bytes_of(progress));
+    open_.put(progress.kept_under, statement, bytes_of(progress));
 }
 
 void RecentStatements::pack(Statement statement) {

@@ -1,7 +1,6 @@
 #include "proxy/gateway/recorder.hpp"
 
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/statement_metrics.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -27,14 +26,13 @@ Outcome outcome_of(const Reply& reply) {
 }
 
 /// Until Snowflake answers, the context of a call to the SQL API is only the caller's claim.
-void save_unanswered(ledger::Ledger& ledger, const Decision& decision, snowflake::Api api, Version version) {
-    if (api == snowflake::Api::driver) {
-        ledger.save_decision(decision, version);
-        return;
+ledger::DecisionText without_claims(const Decision& decision, snowflake::Api api) {
+    if (api == snowflake::Api::driver || decision.outcome != Outcome::pending) {
+        return decision;
     }
     Decision vouched_for = decision;
     vouched_for.context = {};
-    ledger.save_decision(vouched_for, version);
+    return vouched_for;
 }
 
 void add_other_id(Decision& decision, const std::string& id) {
@@ -58,7 +56,7 @@ void adopt_query_id(Decision& decision, const Reply& reply) {
 // Decisions are saved under their statement's lock, so that the ledger gets their versions in order.
 
 void Recorder::decided(const Statement& statement, Plan&& plan, const Submission& submission) {
-    count_added_latency(counters_.metrics, Clock::now() - submission.read_at);
+    metrics_.count_added_latency(Clock::now() - submission.read_at);
     if (plan.decision.action != Action::rewritten && !log_full_text_) {
         plan.analysis.reset();
     }
@@ -66,7 +64,7 @@ void Recorder::decided(const Statement& statement, Plan&& plan, const Submission
         return;
     }
     const auto progress = statement->lock();
-    save_unanswered(ledger_, progress->decision, submission.caller.api, Version::first);
+    ledger_.save_decision(without_claims(progress->decision, submission.caller.api), Version::first);
 }
 
 void Recorder::falling_back(const Statement& statement, const Reply& failure) {
@@ -76,6 +74,7 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
         // An earlier attempt at the fallback got no answer, and the client may have cancelled since.
         if (progress->aborted && decision.query_id.empty()) {
             give_reason(decision, reasons::cancelled);
+            save(*progress, decision);
         }
         return;
     }
@@ -85,7 +84,7 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
     decision.rewrite_query_id = decision.query_id.empty() ? failure.query_id : decision.query_id;
     decision.rewrite_error_code = failure.code;
     decision.query_id.clear();
-    ledger_.save_decision(decision);
+    save(*progress, decision);
 }
 
 void Recorder::running(const Statement& statement, const Reply& reply, std::optional<net::Request> original) {
@@ -95,7 +94,7 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
         progress->last_heard_of = Clock::now();
         if (!reply.query_id.empty() && reply.query_id != progress->decision.query_id) {
             adopt_query_id(progress->decision, reply);
-            ledger_.save_decision(progress->decision);
+            save(*progress, progress->decision);
         }
         query_id = progress->decision.query_id;
     }
@@ -116,11 +115,14 @@ void Recorder::finished(const Statement& statement, const Reply& reply, Via via)
     }
     if (first) {
         decision.elapsed_ms = std::max<std::int64_t>(unix_millis() - decision.started_at, 0);
-        count(decision);
+        ledger_.add_to_totals(decision);
     }
-    ledger_.save_decision(decision);
+    const ledger::TreatmentText& treatment = *save(*progress, decision).treatment;
+    if (first) {
+        metrics_.count(decision, treatment);
+    }
     if (first || via == Via::submission) {
-        write_line(*progress, !first);
+        write_line(*progress, treatment, !first);
     }
     if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
@@ -151,7 +153,7 @@ void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
         const auto progress = statement->lock();
         progress->last_heard_of = Clock::now();
         add_other_id(progress->decision, progress->decision.request_id);
-        save_unanswered(ledger_, progress->decision, api, Version::later);
+        save(*progress, without_claims(progress->decision, api));
         key = progress->decision.key;
     }
     if (api == snowflake::Api::driver) {
@@ -169,18 +171,18 @@ void Recorder::quarantine(const Decision& decision) {
     }
 }
 
-void Recorder::write_line(const Progress& progress, bool is_retry) {
-    json::Object line = log_fields(progress.decision);
+const ledger::DecisionText& Recorder::save(Progress& progress, ledger::DecisionText text) {
+    ledger_.save_decision(text);
+    return progress.saved.emplace(std::move(text));
+}
+
+void Recorder::write_line(const Progress& progress, const ledger::TreatmentText& treatment, bool is_retry) {
+    json::Object line = log_fields(progress.decision, treatment);
     line.boolean("retry", is_retry);
     if (log_full_text_ && progress.analysis) {
         line.string("sql", progress.analysis->original).string("sql_after", progress.analysis->result.sql);
     }
     log_.statement(line);
-}
-
-void Recorder::count(const Decision& decision) {
-    ledger_.add_to_totals(decision);
-    count_statement(counters_.metrics, decision);
 }
 
 }  // namespace firn::proxy::gateway

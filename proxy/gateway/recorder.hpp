@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proxy/gateway/router.hpp"
+#include "proxy/gateway/statement_metrics.hpp"
 #include "proxy/gateway/tracker.hpp"
 #include "proxy/shadow/shadow.hpp"
 
@@ -36,8 +37,8 @@ public:
     void quarantine(const ledger::Decision& decision);
 
 private:
-    void write_line(const Progress& progress, bool is_retry);
-    void count(const ledger::Decision& decision);
+    const ledger::DecisionText& save(Progress& progress, ledger::DecisionText text);
+    void write_line(const Progress& progress, const ledger::TreatmentText& treatment, bool is_retry);
 
     Tracker& tracker_;
     Router& router_;
@@ -45,6 +46,7 @@ private:
     shadow::Shadow& shadow_;
     Log& log_;
     Counters& counters_;
+    StatementMetrics metrics_{counters_.metrics};
     const bool log_full_text_;
 };
 

@@ -8,11 +8,6 @@ namespace {
 
 using Number = std::optional<std::int64_t>;
 
-Number number_in(const json::Document& document) {
-    const json::Value number = document["sequenceId"];
-    return number.is_number() && number.integer() >= 0 ? Number(number.integer()) : std::nullopt;
-}
-
 /// Whether it may change the session in a way that only its reply will tell.
 /// A search, not a parse: the words may sit in a script or in EXECUTE IMMEDIATE's string.
 bool may_change_session(std::string_view sql) {
@@ -22,18 +17,20 @@ bool may_change_session(std::string_view sql) {
         std::to_array<std::string_view>({"DATABASE", "SCHEMA", "WAREHOUSE", "ROLE"});
     static constexpr auto verbs =
         std::to_array<std::string_view>({"CREATE", "REPLACE", "TRANSIENT", "ALTER", "DROP"});
-    constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    const auto is_in_word = [](char c) {
+        return (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+    };
 
     const std::string upper = to_upper(sql);
     std::string_view previous;
-    for (std::size_t at = upper.find_first_of(letters); at != std::string::npos;) {
-        const std::size_t end = upper.find_first_not_of(letters, at);
-        const std::string_view word = std::string_view(upper).substr(at, end - at);
+    for (auto start = std::ranges::find_if(upper, is_in_word); start != upper.end();) {
+        const auto end = std::find_if_not(start, upper.end(), is_in_word);
+        const std::string_view word(start, end);
         if (contains(alone, word) || (contains(objects, word) && contains(verbs, previous))) {
             return true;
         }
         previous = word;
-        at = upper.find_first_of(letters, end);
+        start = std::find_if(end, upper.end(), is_in_word);
     }
     return false;
 }
@@ -54,12 +51,12 @@ bool knows_all_before(const SharedSession& shared, Number number) {
 Task<> SessionSync::catch_up(Submission& submission) {
     Caller& caller = submission.caller;
     View& view = caller.view;
-    const snowflake::Channel::Reader read_body = [&](const std::string& text) {
-        const json::Document document(text);
-        view.number = number_in(document);
-        view.may_change_session = may_change_session(document["sqlText"].string());
+    const snowflake::StatementRequest& request = submission.request;
+    view.number = request.sequence_id;
+    const std::function<void()> search = [&] {
+        view.may_change_session = !request.readable || may_change_session(request.sql);
     };
-    co_await channel_.read_request(submission.http, read_body);
+    co_await channel_.work_on(request.sql, search);
 
     view.was_read = !needs_no_read(*caller.shared->lock(), view.number);
     if (view.was_read) {
@@ -67,6 +64,7 @@ Task<> SessionSync::catch_up(Submission& submission) {
     }
     const auto open = caller.shared->lock();
     caller.session = open->session;
+    request.set_own_parameters(caller.session);
     view.is_current = view.is_current && !open->sync.contested;
     view.saw_previous = view.number && open->sync.last_number == *view.number - 1;
     view.was_elsewhere = !view.number || open->sync.was_elsewhere;
@@ -109,10 +107,7 @@ void SessionSync::count(const Submission& submission) {
 }
 
 void SessionSync::doubt_context(const SharedSession& shared) {
-    const snowflake::Session before = shared->lock()->session;
-    snowflake::Session after = before;
-    after.context_in_doubt = true;
-    sessions_.update(shared, before, after);
+    sessions_.change(shared, [](snowflake::Session& session) { session.context_in_doubt = true; });
 }
 
 Task<> SessionSync::before_sending(const Submission& submission, const Statement& statement) {
@@ -132,12 +127,15 @@ Task<> SessionSync::before_sending(const Submission& submission, const Statement
 
 Task<> SessionSync::before_answering(const Caller& caller, snowflake::Reply::State state) {
     if (!caller.shared) {
-        co_return;
+        return Task<>::done();
     }
     const bool may_be_polled_elsewhere = applies_to(caller) && state == snowflake::Reply::State::running;
-    if (may_be_polled_elsewhere || caller.shared->lock()->sync.has_unwritten_change()) {
-        co_await sessions_.publish(caller.shared);
-    }
+    const bool must_write = may_be_polled_elsewhere || caller.shared->lock()->sync.has_unwritten_change();
+    return must_write ? publish(caller) : Task<>::done();
+}
+
+Task<> SessionSync::publish(const Caller& caller) {
+    co_await sessions_.publish(caller.shared);
 }
 
 }  // namespace firn::proxy::gateway

@@ -18,8 +18,7 @@ public:
         return ledger_.is_shared() && caller.shared && caller.session.identified;
     }
 
-    /// Before the statement is read. Brings its caller's session up to date, and fills in the caller's
-    /// `view`.
+    /// Brings the caller's session up to date, and fills in the caller's `view`.
     Task<> catch_up(Submission& submission);
     /// Once what the text alone tells of the session has been saved. The statement then counts as known.
     void count(const Submission& submission);
@@ -30,6 +29,7 @@ public:
 
 private:
     Task<bool> read_up_to(const Submission& submission, std::optional<std::int64_t> number);
+    Task<> publish(const Caller& caller);
     void doubt_context(const SharedSession& shared);
 
     snowflake::Channel& channel_;

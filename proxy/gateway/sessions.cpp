@@ -32,6 +32,7 @@ void take_in(OpenSession& open, const ledger::StoredSession& stored, const std::
 
 bool is_worth_saving(const Session& before, Session after) {
     after.parameters.for_results = before.parameters.for_results;
+    after.parameters.last_report = before.parameters.last_report;
     return after != before;
 }
 
@@ -144,6 +145,15 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
     }
     if (open->session.identified && is_worth_saving(before, after)) {
         save(*open);
+    }
+}
+
+void Sessions::change(const SharedSession& shared, const std::function<void(Session&)>& make) {
+    if (shared) {
+        const Session before = shared->lock()->session;
+        Session after = before;
+        make(after);
+        update(shared, before, after);
     }
 }
 

@@ -53,6 +53,8 @@ public:
     /// meanwhile.
     void update(const SharedSession& shared, const snowflake::Session& before,
                 const snowflake::Session& after);
+    /// The same for a change to the session as it is now.
+    void change(const SharedSession& shared, const std::function<void(snowflake::Session&)>& make);
 
     /// Takes in what other replicas have saved. False if the ledger does not answer, or lacks the session.
     Task<bool> refresh(SharedSession shared, std::string token);

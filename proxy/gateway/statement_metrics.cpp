@@ -17,46 +17,72 @@ constexpr Metric hints{"firn_hints_total", "Statements with a warehouse-size hin
 constexpr Metric added_latency{"firn_added_latency_seconds",
                                "Time from a statement's arrival until firn is ready to send it."};
 
-void count_declines(Metrics& metrics, const ledger::Decision& decision) {
-    for (const Note& note : *decision.notes) {
+constexpr std::size_t most_treatments = 4096;
+
+/// One note for each rule and reason.
+std::vector<const Note*> distinct_declines(const ledger::Treatment& treatment) {
+    std::vector<const Note*> found;
+    if (!treatment.notes) {
+        return found;
+    }
+    for (const Note& note : *treatment.notes) {
         const auto is_alike = [&](const Note& other) {
             return other.code == note.code && other.rule == note.rule;
         };
-        if (!note.applied && !note.rule.empty() && std::none_of(decision.notes->data(), &note, is_alike)) {
-            metrics.add(declines, {{"rule", note.rule}, {"reason", note.code}});
+        if (!note.applied && !note.rule.empty() && std::none_of(treatment.notes->data(), &note, is_alike)) {
+            found.push_back(&note);
         }
     }
+    return found;
+}
+
+std::vector<Counter> counters_for(Metrics& metrics, const ledger::Treatment& treatment) {
+    std::vector<Counter> counters;
+    const auto add = [&](const Metric& metric, LabelViews labels) {
+        counters.push_back(metrics.counter(metric, labels));
+    };
+    const std::string& team = treatment.team;
+    const std::string_view action = to_string(treatment.action);
+    add(statements, {{"team", team}, {"action", action}});
+    for (const std::string& rule : treatment.rules) {
+        add(rules, {{"team", team}, {"rule", rule}, {"action", action}});
+    }
+    for (const std::string& rule : treatment.observed_rules) {
+        add(rules, {{"team", team}, {"rule", rule}, {"action", "forwarded"}});
+    }
+    if (treatment.action == Action::fell_back) {
+        add(fallbacks, {{"team", team}});
+    } else if (treatment.action == Action::forwarded && !treatment.rules.empty()) {
+        add(would_rewrite, {{"team", team}, {"reason", treatment.reason}});
+    }
+    for (const Note* note : distinct_declines(treatment)) {
+        add(declines, {{"rule", note->rule}, {"reason", note->code}});
+    }
+    if (const ledger::Hint& hint = treatment.hint; !hint.size.empty()) {
+        add(hints,
+            {{"team", team}, {"size", hint.size}, {"reason", hint.reason}, {"routing", treatment.routing}});
+    }
+    return counters;
 }
 
 }  // namespace
 
-void count_statement(Metrics& metrics, const ledger::Decision& decision) {
-    const std::string& team = decision.team;
-    const std::string_view action = to_string(decision.action);
-    metrics.add(statements, {{"team", team}, {"action", action}});
-    for (const std::string& rule : decision.rules) {
-        metrics.add(rules, {{"team", team}, {"rule", rule}, {"action", action}});
+void StatementMetrics::count(const ledger::Treatment& treatment, const ledger::TreatmentText& text) {
+    const auto known = counters_.lock();
+    if (known->size() >= most_treatments) {
+        known->clear();
     }
-    for (const std::string& rule : decision.observed_rules) {
-        metrics.add(rules, {{"team", team}, {"rule", rule}, {"action", "forwarded"}});
+    std::vector<Counter>& counters = (*known)[text.id];
+    if (counters.empty()) {
+        counters = counters_for(metrics_, treatment);
     }
-    if (decision.action == Action::fell_back) {
-        metrics.add(fallbacks, {{"team", team}});
-    } else if (decision.action == Action::forwarded && !decision.rules.empty()) {
-        metrics.add(would_rewrite, {{"team", team}, {"reason", decision.reason}});
-    }
-    if (decision.notes) {
-        count_declines(metrics, decision);
-    }
-    if (const ledger::Hint& hint = decision.hint; !hint.size.empty()) {
-        metrics.add(
-            hints,
-            {{"team", team}, {"size", hint.size}, {"reason", hint.reason}, {"routing", decision.routing}});
+    for (const Counter counter : counters) {
+        counter.add();
     }
 }
 
-void count_added_latency(Metrics& metrics, Clock::duration time) {
-    metrics.observe_seconds(added_latency, std::chrono::duration<double>(time).count());
+void StatementMetrics::count_added_latency(Clock::duration time) {
+    metrics_.observe_seconds(added_latency, std::chrono::duration<double>(time).count());
 }
 
 }  // namespace firn::proxy::gateway

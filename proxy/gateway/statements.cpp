@@ -38,6 +38,11 @@ bool was_cancelled_unsent(const Statement& statement) {
     return progress->decision.reason == reasons::cancelled.code;
 }
 
+std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
+    const auto progress = statement->lock();
+    return progress->decision.action == Action::rewritten ? progress->analysis : nullptr;
+}
+
 Answer cancelled() {
     return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
 }
@@ -69,13 +74,17 @@ bool in_same_context(const Caller& caller, const Decision& decision) {
 }  // namespace
 
 Task<net::Response> Statements::submit(net::Request& http, Api api) {
-    Caller caller = co_await identify(http, api);
-    Submission submission{http, std::move(caller), snowflake::StatementRequest(http, api)};
+    Submission submission{http, Caller{api}, snowflake::StatementRequest(http, api)};
+    co_await identify(http, submission.caller);
+    co_await read(submission);
+    const snowflake::StatementRequest& request = submission.request;
     const bool among_replicas = sync_.applies_to(submission.caller);
     if (among_replicas) {
         co_await sync_.catch_up(submission);
     }
-    co_await read(submission);
+    if (request.mentions_alter || request.async || request.allows_several_statements) {
+        co_await expect_changes(submission);
+    }
     if (among_replicas) {
         sync_.count(submission);
     }
@@ -118,7 +127,8 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
     const Statement& statement = followed->statement;
     const Decision decision = statement->copy().decision;
     const std::string polled = point_at_fallback(http, route, decision);
-    Caller caller = co_await identify(http, route.api);
+    Caller caller{route.api};
+    co_await identify(http, caller);
     if (decision.outcome == ledger::Outcome::succeeded) {
         co_return co_await channel_.relay(http);
     }
@@ -164,7 +174,8 @@ Task<net::Response> Statements::abort(net::Request& http) {
         body = text;
     };
     co_await channel_.read_request(http, read_body);
-    const Caller caller = co_await identify(http, Api::driver);
+    Caller caller{Api::driver};
+    co_await identify(http, caller);
     const Statement statement = co_await tracker_.by_request(caller, request_id);
     if (!statement) {
         co_return co_await channel_.relay(http);
@@ -193,7 +204,8 @@ Task<net::Response> Statements::abort(net::Request& http) {
 Task<net::Response> Statements::relay_about_query(net::Request& http, const snowflake::Route& route) {
     const std::shared_ptr<const Followed> followed = co_await tracker_.by_query(route.query_id);
     if (followed) {
-        const Caller caller = co_await identify(http, route.api);
+        Caller caller{route.api};
+        co_await identify(http, caller);
         const auto progress = followed->statement->lock();
         point_at_fallback(http, route, progress->decision);
         const bool cancels = http.method == "POST" && caller.session.id == progress->decision.session;
@@ -202,37 +214,38 @@ Task<net::Response> Statements::relay_about_query(net::Request& http, const snow
     co_return co_await channel_.relay(http);
 }
 
-Task<Caller> Statements::identify(const net::Request& http, Api api) {
-    Caller caller;
-    caller.api = api;
-    if (api == Api::sql_api) {
+Task<> Statements::identify(const net::Request& http, Caller& caller) {
+    if (caller.api == Api::sql_api) {
         caller.session = snowflake::sql_api_caller(http);
         caller.session.parameters = sessions_.account_parameters();
         caller.lately_inherited = Clock::now() < started_ + inheritance;
-        co_return std::move(caller);
+        co_return;
     }
     caller.shared = co_await sessions_.find(snowflake::token_of(http));
-    OpenSession open = caller.shared->copy();
-    caller.session = std::move(open.session);
+    const auto open = caller.shared->lock();
+    caller.session = open->session;
     caller.lately_inherited =
-        caller.session.identified && open.met_at && Clock::now() < *open.met_at + inheritance;
-    co_return std::move(caller);
+        caller.session.identified && open->met_at && Clock::now() < *open->met_at + inheritance;
 }
 
 Task<> Statements::read(Submission& submission) {
-    Caller& caller = submission.caller;
     const Channel::Reader read_body = [&](const std::string& text) {
         submission.read_at = Clock::now();
-        const Session before = caller.session;
-        snowflake::StatementRequest& request = submission.request;
-        request.read_body(text, caller.session);
-        // Before it is sent: the session's next statement may not wait for this one's reply.
-        Session after = before;
-        after.parameters.before_statement(request.sql_that_alters());
-        after.context_in_doubt |= request.may_change_context_unseen();
-        sessions_.update(caller.shared, before, after);
+        submission.request.read_body(text, submission.caller.session);
     };
     co_await channel_.read_request(submission.http, read_body);
+}
+
+/// Before it is sent: the session's next statement may not wait for this one's reply.
+Task<> Statements::expect_changes(const Submission& submission) {
+    const snowflake::StatementRequest& request = submission.request;
+    const std::function<void()> assume_the_worst = [&] {
+        sessions_.change(submission.caller.shared, [&](Session& session) {
+            session.parameters.before_statement(request.sql_that_alters());
+            session.context_in_doubt |= request.may_change_context_unseen();
+        });
+    };
+    co_await channel_.work_on(request.sql, assume_the_worst);
 }
 
 /// Sends what was decided. Each attempt at one statement sends the same bytes.
@@ -245,7 +258,10 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     if (!request.readable && statement->lock()->decision.action == Action::rewritten) {
         co_return try_again();
     }
-    const std::shared_ptr<const Analysis> rewrite = co_await rewrite_to_send(submission, statement);
+    std::shared_ptr<const Analysis> rewrite = decided_rewrite(statement);
+    if (!rewrite) {
+        rewrite = co_await repeated_rewrite(submission, statement);
+    }
     if (!rewrite) {
         if (statement->lock()->decision.was_resent()) {
             use_fallback_id(submission.http);
@@ -265,17 +281,14 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     co_return co_await fall_back(caller, statement, snowflake::copy_of(submission.http), answer.reply);
 }
 
-/// Null if the client's own text is to be sent.
-Task<std::shared_ptr<const Analysis>> Statements::rewrite_to_send(const Submission& submission,
-                                                                  const Statement& statement) {
+/// For a rewrite of which only the decision is left, as after a restart. Null if the client's text is due.
+Task<std::shared_ptr<const Analysis>> Statements::repeated_rewrite(const Submission& submission,
+                                                                   const Statement& statement) {
     Decision restored;
     {
         const auto progress = statement->lock();
         if (progress->decision.action != Action::rewritten) {
             co_return nullptr;
-        }
-        if (progress->analysis) {
-            co_return progress->analysis;
         }
         restored = progress->decision;
     }
@@ -302,8 +315,10 @@ Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statem
 
 /// Sends a statement or a poll, and learns from the reply what has changed in the session.
 Task<Answer> Statements::ask(const Caller& caller, net::Request& http, std::string_view sql) {
-    Session before = caller.shared ? caller.shared->copy().session : Session();
-    before.context = caller.context_at_submission.value_or(before.context);
+    Session before = caller.shared ? Session(caller.shared->lock()->session) : Session();
+    if (caller.context_at_submission) {
+        before.context = *caller.context_at_submission;
+    }
     Session after = before;
     Answer answer = co_await channel_.ask(http, caller.api, after);
     if (answer.reply.state == State::succeeded) {

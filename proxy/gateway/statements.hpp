@@ -29,11 +29,13 @@ public:
 private:
     using Answer = snowflake::Answer;
 
-    Task<Caller> identify(const net::Request& http, snowflake::Api api);
+    /// Fills in `caller`, which has its `api`.
+    Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
+    Task<> expect_changes(const Submission& submission);
     Task<Answer> send(Submission& submission, const Statement& statement);
-    Task<std::shared_ptr<const Analysis>> rewrite_to_send(const Submission& submission,
-                                                          const Statement& statement);
+    Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
+                                                           const Statement& statement);
     Task<Answer> fall_back(const Caller& caller, const Statement& statement, net::Request original,
                            const snowflake::Reply& failure);
     Task<Answer> ask(const Caller& caller, net::Request& http, std::string_view sql = {});

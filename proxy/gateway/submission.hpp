@@ -39,8 +39,8 @@ struct Submission {
     Caller caller;
     snowflake::StatementRequest request;
     std::int64_t received_at = unix_millis();
-    Deadline read_at =
-        Clock::now();  ///< When its body had arrived: the time from here to sending it is firn's.
+    /// When its body had arrived: the time from here to sending it is firn's.
+    Deadline read_at = Clock::now();
 };
 
 /// What to do with a statement.
@@ -65,9 +65,11 @@ struct Progress {
     bool aborted = false;
     /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
     std::optional<std::size_t> text_hash;
-    /// What it is kept under in memory, if an earlier statement has its request id.
-    std::optional<std::string> other_key;
-    Deadline last_heard_of = Clock::now();
+    /// What it is kept under in memory: the decision's key, unless an earlier statement has its request id.
+    std::string kept_under;
+    /// The decision as it was last saved after being sent.
+    std::optional<ledger::DecisionText> saved;
+    Deadline last_heard_of = coarse_now();
 };
 using Statement = std::shared_ptr<Guarded<Progress>>;
 

@@ -9,6 +9,21 @@ namespace codes = routing::codes;
 using snowflake::Session;
 using State = snowflake::Reply::State;
 
+namespace {
+
+/// Whether firn has never moved the session, as it has not most. If so, notes where it is.
+bool is_at_home(const SharedSession& shared, Guarded<routing::SessionState>& state) {
+    const auto noted = state.lock();
+    const auto open = shared->lock();
+    if (!open->session.placement.own_warehouse.empty()) {
+        return false;
+    }
+    noted->is_on(open->session.context.warehouse);
+    return true;
+}
+
+}  // namespace
+
 struct Switcher::Followed {
     Guarded<routing::SessionState> state;
     /// Held while a USE is under way, so that another thread's statement cannot overtake it.
@@ -55,7 +70,10 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         state->begin(key, std::move(statement));
     }
     const net::AsyncMutex::Lock turn = co_await followed->turn.lock();
-    Trip trip{submission, followed->state, submission.caller.shared->copy().session};
+    if (destination.hinted.empty() && is_at_home(submission.caller.shared, followed->state)) {
+        co_return Arrival();
+    }
+    Trip trip{submission, followed->state, submission.caller.shared->lock()->session};
     const snowflake::Placement& placement = trip.session.placement;
     if (placement.own_warehouse.empty()) {
         trip.state.lock()->is_on(trip.session.context.warehouse);

@@ -29,7 +29,7 @@ Task<Statement> Tracker::open(const Submission& submission) {
     if ((request.says_it_is_a_retry || submission.caller.lately_inherited) && !request.request_id.empty()) {
         co_await by_request(submission.caller, request.request_id);
     }
-    const std::size_t text_hash = quick_hash(request.sql);
+    const std::size_t text_hash = request.sql_hash;
     const auto fresh = [&](const std::string& decision_key) {
         const auto statement = std::make_shared<Guarded<Progress>>();
         const auto progress = statement->lock();
@@ -43,10 +43,7 @@ Task<Statement> Tracker::open(const Submission& submission) {
         co_return found;
     }
     // The first statement keeps its record. The ledger's key for this one must not depend on its literals.
-    const std::string other_key = key + std::to_string(text_hash);
-    const Statement other = fresh(digest(random_uuid()));
-    other->lock()->other_key = other_key;
-    co_return by_request_.find_or_put(other_key, other);
+    co_return by_request_.find_or_put(key + std::to_string(text_hash), fresh(digest(random_uuid())));
 }
 
 bool Tracker::decide(const Statement& statement, Plan&& plan) {

@@ -80,12 +80,11 @@ void Ledger::end_session(const std::string& session_id) {
     enqueue([&](Batch& batch) { batch.sessions[session_id].reset(); });
 }
 
-void Ledger::save_decision(const Decision& decision, Version version) {
-    std::shared_ptr<const TreatmentText> treatment = text_of(decision);
+void Ledger::save_decision(DecisionText decision, Version version) {
     enqueue([&](Batch& batch) {
-        Batch::DecisionChange& change = batch.decisions[decision.key];
-        change.occurrence = static_cast<const Occurrence&>(decision);
-        change.treatment = std::move(treatment);
+        DecisionChange& change = batch.decisions[decision.occurrence.key()];
+        change.occurrence = std::move(decision.occurrence);
+        change.treatment = std::move(decision.treatment);
         change.is_new = change.is_new || version == Version::first;
     });
 }

@@ -40,7 +40,7 @@ public:
     void link_token(const std::string& token_hash, const std::string& session_id);
     void end_session(const std::string& session_id);
     enum class Version { first, later };
-    void save_decision(const Decision& decision, Version version = Version::later);
+    void save_decision(DecisionText decision, Version version = Version::later);
     void add_to_totals(const Decision& decision);
     void save_size_history(const SizeHistory& history);
     /// Whether every change so far was written within the time that a read may take.

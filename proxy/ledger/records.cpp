@@ -275,22 +275,13 @@ std::shared_ptr<const TreatmentText> text_of(const Treatment& treatment) {
     return slot.text;
 }
 
-json::Object log_fields(const Decision& decision) {
-    Writer writer;
-    writer("time", format_time(decision.started_at));
-    logged_occurrence_fields(writer, decision);
-    writer.object.merge(text_of(decision)->logged);
-    return std::move(writer.object);
-}
-
-std::string to_json(const Decision& decision) {
-    Writer writer;
-    occurrence_fields(writer, decision);
-    treatment_fields(writer, decision);
-    return writer.object.text();
-}
-
-std::string to_json(const Occurrence& occurrence) {
+OccurrenceText::OccurrenceText(const Occurrence& occurrence)
+    : started_at(occurrence.started_at),
+      outcome(occurrence.outcome),
+      rewrite_query_id(occurrence.rewrite_query_id),
+      other_ids(occurrence.other_ids),
+      key_size_(static_cast<std::uint32_t>(occurrence.key.size())),
+      query_id_size_(static_cast<std::uint32_t>(occurrence.query_id.size())) {
     Writer writer;
     const auto unless_empty = [&]<typename Value>(std::string_view key, const Value& value) {
         if (value != Value()) {
@@ -298,6 +289,25 @@ std::string to_json(const Occurrence& occurrence) {
         }
     };
     occurrence_fields(unless_empty, occurrence);
+    joined_.reserve(key_size_ + query_id_size_ + writer.object.text_size());
+    joined_.append(occurrence.key).append(occurrence.query_id);
+    writer.object.append_to(joined_);
+}
+
+json::Object log_fields(const Occurrence& occurrence, const TreatmentText& treatment) {
+    constexpr std::size_t usual_own_bytes = 384;
+    Writer writer;
+    writer.object.reserve(usual_own_bytes + treatment.logged.text_size());
+    writer("time", format_time(occurrence.started_at));
+    logged_occurrence_fields(writer, occurrence);
+    writer.object.merge(treatment.logged);
+    return std::move(writer.object);
+}
+
+std::string to_json(const Decision& decision) {
+    Writer writer;
+    occurrence_fields(writer, decision);
+    treatment_fields(writer, decision);
     return writer.object.text();
 }
 
@@ -331,7 +341,7 @@ std::optional<Decision> decision_from_log(const std::string& line) {
     return document["action"].is_string() ? std::optional(std::move(decision)) : std::nullopt;
 }
 
-std::optional<Decision> decision_from_json(const std::string& occurrence, const std::string& treatment) {
+std::optional<Decision> decision_from_json(std::string_view occurrence, std::string_view treatment) {
     const json::Document own(occurrence);
     const json::Document common(treatment);
     const Reader read_own{own.root()};

@@ -168,18 +168,47 @@ struct TreatmentText {
 /// Each thread remembers its recent answers: to compare two treatments costs far less than to write one.
 std::shared_ptr<const TreatmentText> text_of(const Treatment& treatment);
 
-json::Object log_fields(const Decision& decision);
+/// An occurrence as the ledger writes it, and what the ledger finds it by. It takes one allocation, where
+/// a copy of the occurrence would take four.
+class OccurrenceText {
+public:
+    OccurrenceText() = default;
+    OccurrenceText(const Occurrence& occurrence);
+
+    std::string_view key() const { return std::string_view(joined_).substr(0, key_size_); }
+    std::string_view query_id() const { return std::string_view(joined_).substr(key_size_, query_id_size_); }
+    std::string_view stored() const { return std::string_view(joined_).substr(key_size_ + query_id_size_); }
+
+    std::int64_t started_at = 0;
+    Outcome outcome = Outcome::pending;
+    std::string rewrite_query_id;
+    std::vector<std::string> other_ids;
+
+private:
+    std::string joined_;
+    std::uint32_t key_size_ = 0;
+    std::uint32_t query_id_size_ = 0;
+};
+
+/// One version of a decision, written once for the ledger, the log and a retry.
+struct DecisionText {
+    DecisionText(const Decision& decision) : occurrence(decision), treatment(text_of(decision)) {}
+
+    OccurrenceText occurrence;
+    std::shared_ptr<const TreatmentText> treatment;
+};
+
+json::Object log_fields(const Occurrence& occurrence, const TreatmentText& treatment);
 
 /// The stored forms are JSON objects: a reader ignores members that it does not know, and defaults missing
 /// ones.
 std::string to_json(const Decision& decision);
-std::string to_json(const Occurrence& occurrence);
 std::string to_json(const snowflake::Session& session);
 std::string to_json(const SizeHistory& history);
 std::optional<SizeHistory> size_history_from_json(const std::string& text);
 /// From a line of the statement log, which holds only some of the fields. Unset for any other text.
 std::optional<Decision> decision_from_log(const std::string& line);
-std::optional<Decision> decision_from_json(const std::string& occurrence, const std::string& treatment);
+std::optional<Decision> decision_from_json(std::string_view occurrence, std::string_view treatment);
 std::optional<snowflake::Session> session_from_json(const std::string& text);
 
 }  // namespace firn::proxy::ledger

@@ -62,7 +62,7 @@ void write_sessions(Database& database, const Batch& batch, std::int64_t now, co
 
 void write_treatments(Database& database, const Batch::Decisions& decisions) {
     std::set<std::int64_t> written;
-    for (const auto& [key, change] : decisions) {
+    for (const DecisionChange& change : decisions) {
         if (written.insert(change.treatment->id).second) {
             database.run(
                 "INSERT INTO treatments VALUES (?1, (SELECT max(id) FROM decisions), ?2) "

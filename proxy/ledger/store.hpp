@@ -1,10 +1,7 @@
 // The ledger's records in a database, SQLite or PostgreSQL. Its calls block, and throw std::runtime_error.
 #pragma once
 
-#include <map>
-#include <unordered_map>
-
-#include "proxy/ledger/records.hpp"
+#include "proxy/ledger/batch.hpp"
 #include "proxy/ledger/verdicts.hpp"
 
 namespace firn::proxy::ledger {
@@ -18,49 +15,6 @@ struct StoredSession {
     bool contested = false;
     /// It takes account of the client's statements up to the one with this sequenceId.
     std::int64_t sequence = 0;
-};
-
-/// Changes to write in one transaction. A later change to a record replaces an earlier one.
-struct Batch {
-    struct DecisionChange {
-        Occurrence occurrence;
-        std::shared_ptr<const TreatmentText> treatment;
-        bool is_new = false;  ///< Then the store need not look for an earlier version.
-    };
-    /// By key.
-    using Decisions = std::unordered_map<std::string, DecisionChange>;
-
-    struct SessionChange {
-        snowflake::Session session;
-        std::int64_t revision_read = 0;  ///< The last that this writer took from the ledger.
-    };
-
-    struct TotalsKey {
-        std::int64_t day = 0;  ///< Days since 1970, in UTC.
-        std::string team;
-        std::string shape;
-
-        auto operator<=>(const TotalsKey&) const = default;
-    };
-
-    /// By session id. Unset for a session that has ended.
-    std::unordered_map<std::string, std::optional<SessionChange>> sessions;
-    /// By session id. A stored one only grows.
-    std::unordered_map<std::string, std::int64_t> sequences;
-    /// From a token's hash to its session's id.
-    std::unordered_map<std::string, std::string> tokens;
-    Decisions decisions;
-    std::vector<Quarantined> quarantined;
-    /// To be added to what is stored.
-    std::map<TotalsKey, Totals> totals;
-    std::unordered_map<std::string, SizeHistory> size_histories;
-    /// The kill switch.
-    std::optional<bool> paused;
-
-    std::size_t size() const {
-        return sessions.size() + sequences.size() + tokens.size() + decisions.size() + quarantined.size() +
-               totals.size() + size_histories.size() + (paused ? 1 : 0);
-    }
 };
 
 struct Retention {

@@ -35,7 +35,7 @@ bool Headers::has(std::string_view name) const {
 void Headers::add(std::string_view name, std::string_view value) {
     constexpr std::size_t usual_fields = 8;
     fields_.reserve(usual_fields);
-    fields_.push_back({std::string(name), std::string(value)});
+    fields_.emplace_back(name, value);
 }
 
 void Headers::set(std::string_view name, std::string_view value) {
@@ -50,9 +50,7 @@ void Headers::remove(std::string_view name) {
 }
 
 Task<> Body::buffer(std::size_t limit) {
-    if (!is_whole() && length <= limit) {
-        co_await read_past(limit);
-    }
+    return !is_whole() && length <= limit ? read_past(limit) : Task<>::done();
 }
 
 Task<> Body::read_past(std::size_t limit) {

@@ -20,6 +20,8 @@ namespace firn::proxy::net {
 class Headers {
 public:
     struct Field {
+        Field(std::string_view name, std::string_view value) : name(name), value(value) {}
+
         std::string name;
         std::string value;
     };

@@ -232,7 +232,7 @@ Task<Response> HttpStream::read_response(bool to_head_request, Deadline deadline
 
 Task<std::string> HttpStream::read_body(Duration patience) {
     for (parse_input(); message_->body.empty() && !message_->done; parse_input()) {
-        const std::size_t size = co_await stream_.read(input_, Clock::now() + patience);
+        const std::size_t size = co_await stream_.read(input_, coarse_now() + patience);
         if (size == 0) {
             message_->parse_end_of_stream();
         }

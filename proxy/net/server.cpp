@@ -41,7 +41,7 @@ void keep_path_and_query(Request& request) {
 
 Task<> read_request(HttpStream& connection, Request& request, Duration timeout) {
     try {
-        Request head = co_await connection.read_request(Clock::now() + timeout);
+        Request head = co_await connection.read_request(coarse_now() + timeout);
         head.client_address = std::move(request.client_address);
         request = std::move(head);
         keep_path_and_query(request);
@@ -79,7 +79,7 @@ json::Object about(std::string_view client, std::string_view cause) {
 /// Closing with unread input resets the connection, which can destroy the last reply on its way.
 Task<> close_gently(Stream& stream) {
     stream.finish_writing();
-    const Deadline deadline = Clock::now() + std::chrono::seconds(2);
+    const Deadline deadline = coarse_now() + std::chrono::seconds(2);
     for (std::size_t size = 1; size > 0;) {
         std::string discarded;
         size = co_await stream.read(discarded, deadline);
@@ -146,7 +146,7 @@ Task<> Server::serve(Listener::Accepted accepted) {
         const std::string client_text = client.text();
         // Only a client that has made a request may sit idle for long.
         for (Duration patience = settings_.request_timeout; open; patience = settings_.idle_timeout) {
-            open = co_await connection->await_request(Clock::now() + patience);
+            open = co_await connection->await_request(coarse_now() + patience);
             if (open) {
                 open = co_await serve_request(*connection, client_text);
             }
@@ -165,7 +165,7 @@ Task<> Server::serve(Listener::Accepted accepted) {
 }
 
 Task<bool> Server::admit(Stream& stream, IpAddress& client) {
-    const Deadline deadline = Clock::now() + settings_.request_timeout;
+    const Deadline deadline = coarse_now() + settings_.request_timeout;
     if (any_contains(settings_.balancers, client)) {
         const std::optional<IpAddress> behind = co_await read_proxy_header(stream, deadline);
         client = behind.value_or(client);

@@ -50,6 +50,13 @@ public:
         void unhandled_exception() { error = std::current_exception(); }
     };
 
+    /// For a function that mostly has nothing to wait for, and then need not pay for a coroutine.
+    static Task done()
+        requires std::is_void_v<Value>
+    {
+        return Task(nullptr);
+    }
+
     Task(Task&& other) noexcept : handle_(std::exchange(other.handle_, nullptr)) {}
     ~Task() {
         if (handle_) {
@@ -60,6 +67,9 @@ public:
     /// Runs the task up to its first wait. One that never waits returns like a function, so a loop
     /// of them does not grow the stack, whether or not the compiler makes tail calls.
     bool await_ready() {
+        if (!handle_) {
+            return true;
+        }
         handle_.resume();
         return handle_.done();
     }
@@ -67,6 +77,11 @@ public:
     void await_suspend(std::coroutine_handle<> waiter) noexcept { handle_.promise().waiter = waiter; }
 
     Value await_resume() {
+        if constexpr (std::is_void_v<Value>) {
+            if (!handle_) {
+                return;
+            }
+        }
         if (handle_.promise().error) {
             std::rethrow_exception(handle_.promise().error);
         }

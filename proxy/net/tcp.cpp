@@ -90,7 +90,7 @@ int Socket::descriptor() const {
 
 Task<> Socket::wait(Until until, Deadline deadline) {
     // The loop's tick would miss a peer that trickles bytes, whose waits keep ending between ticks.
-    if (Clock::now() >= std::min(deadline, state_->loop.drain_deadline.value_or(deadline))) {
+    if (coarse_now() >= std::min(deadline, state_->loop.drain_deadline.value_or(deadline))) {
         throw to_error(asio::error::operation_aborted);
     }
     const auto direction = until == Until::writable ? TcpSocket::wait_write : TcpSocket::wait_read;

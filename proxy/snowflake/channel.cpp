@@ -80,6 +80,18 @@ void Answer::when_relayed(std::function<void(const Reply&)> done) {
     http.body.rest = std::make_unique<ScannedBody>(*this, std::move(done));
 }
 
+Task<> Channel::work_on(std::string_view text, const std::function<void()>& job) {
+    if (text.size() > small_text) {
+        return on_worker(job);
+    }
+    job();
+    return Task<>::done();
+}
+
+Task<> Channel::on_worker(const std::function<void()>& job) {
+    co_await workers_.run(job, Deadline::max());
+}
+
 Task<bool> Channel::read(const net::Headers& headers, const net::Body& body, const Reader& reader) {
     if (!body.is_whole()) {
         co_return false;
@@ -89,7 +101,7 @@ Task<bool> Channel::read(const net::Headers& headers, const net::Body& body, con
         const std::function<void()> read_large = [&] {
             was_read = read_text(headers, body.bytes, max_inflated_bytes, reader);
         };
-        co_await workers_.run(read_large, Deadline::max());
+        co_await on_worker(read_large);
     }
     co_return was_read;
 }
@@ -139,7 +151,7 @@ Task<Answer> Channel::ask(net::Request& request, Api api, Session& session) {
     if (!was_read) {
         auto scanner = std::make_unique<QueryIdScanner>(api, is_gzipped(answer.http.headers));
         const std::function<void()> scan = [&] { scanner->feed(answer.http.body.bytes); };
-        co_await workers_.run(scan, Deadline::max());
+        co_await on_worker(scan);
         answer.reply.query_id = scanner->query_id();
         if (!answer.http.body.is_whole()) {
             answer.scanner = std::move(scanner);
@@ -159,11 +171,7 @@ Task<net::Request> Channel::edited(const net::Request& original, const std::stri
             bytes = net::gzip(bytes);
         }
     };
-    if (text.size() <= small_text) {
-        encode();
-    } else {
-        co_await workers_.run(encode, Deadline::max());
-    }
+    co_await work_on(text, encode);
     co_return with_body(original, std::move(bytes));
 }
 

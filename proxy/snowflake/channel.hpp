@@ -45,10 +45,13 @@ public:
     /// A request like `original`, whose body is `text`, with `edits` made and in the same encoding.
     Task<net::Request> edited(const net::Request& original, const std::string& text,
                               const std::vector<json::Edit>& edits);
+    /// Runs `job`, whose time grows with `text`, where it holds up no other connection.
+    Task<> work_on(std::string_view text, const std::function<void()>& job);
     /// Puts `remark` before the message of an error reply.
     Task<> preface_message(net::Response& response, std::string_view remark);
 
 private:
+    Task<> on_worker(const std::function<void()>& job);
     Task<bool> read(const net::Headers& headers, const net::Body& body, const Reader& reader);
 
     net::Handler& upstream_;

@@ -31,7 +31,7 @@ bool is_compile_error(std::string_view code, std::string_view message) {
            (code.starts_with('0') && message.starts_with("SQL compilation error"));
 }
 
-std::string code_from(json::Value value) {
+std::string code_from(json::Raw value) {
     constexpr std::size_t width = 6;
     const std::string code = value.text();
     if (code.empty() || code.size() > width || code.find_first_not_of("0123456789") != std::string::npos) {
@@ -40,20 +40,75 @@ std::string code_from(json::Value value) {
     return std::string(width - code.size(), '0') + code;
 }
 
-void read_context(json::Value data, Session& session) {
-    const auto [role, warehouse, database, schema, parameters] = data.pick(
-        {"finalRoleName", "finalWarehouseName", "finalDatabaseName", "finalSchemaName", "parameters"});
-    const auto take = [](std::string& name, json::Value value) {
-        if (value.exists() && value.string() != name) {
-            name = name_from(value);
-        }
+void take_name(std::string& name, json::Raw value) {
+    if (value.exists()) {
+        name = name_from(value.text());
+    }
+}
+
+/// Keeps what both APIs say of a statement.
+void take_result(Reply& reply, json::Raw code, json::Raw query_id, json::Raw rows) {
+    reply.code = code_from(code);
+    reply.query_id = query_id.text();
+    if (!is_plain_id(reply.query_id)) {
+        reply.query_id.clear();
+    }
+    reply.rows = rows.integer();
+}
+
+void look_for_compile_error(Reply& reply, json::Raw message) {
+    if (reply.state != failed) {
+        return;
+    }
+    const std::string text = message.text();
+    if (is_compile_error(reply.code, text)) {
+        reply.state = did_not_compile;
+        reply.cites_a_line = text.find(" line ") != std::string::npos;
+    }
+}
+
+void read_sql_api_reply(Reply& reply, std::string_view text) {
+    static constexpr json::Path paths[] = {
+        {"", "code"}, {"", "message"}, {"", "statementHandle"}, {"resultSetMetaData", "numRows"}};
+    const auto [code, message, query_id, rows] = json::skim(text, paths);
+    take_result(reply, code, query_id, rows);
+    look_for_compile_error(reply, message);
+}
+
+void read_driver_reply(Reply& reply, std::string_view text, Session& session) {
+    static constexpr json::Path paths[] = {
+        {"", "success"},
+        {"", "code"},
+        {"", "message"},
+        {"data", "queryId"},
+        {"data", "total"},
+        {"data", "parameters"},
+        {"data", "finalRoleName"},
+        {"data", "finalWarehouseName"},
+        {"data", "finalDatabaseName"},
+        {"data", "finalSchemaName"},
     };
-    take(session.context.role, role);
-    take(session.context.warehouse, warehouse);
-    take(session.context.database, database);
-    take(session.context.schema, schema);
-    session.context_in_doubt = false;
-    session.parameters.set_all(parameters);
+    const auto [success, code, message, query_id, rows, parameters, role, warehouse, database, schema] =
+        json::skim(text, paths);
+    if (!success.exists()) {
+        return;
+    }
+    take_result(reply, code, query_id, rows);
+    reply.session_refused = reply.code.starts_with("3901") || reply.code.starts_with("3903");
+    if (reply.code == "333333" || reply.code == "333334") {
+        reply.state = running;
+    } else if (success.json == "true" || json::Document(success.json).root().is_true()) {
+        reply.state = succeeded;
+        take_name(session.context.role, role);
+        take_name(session.context.warehouse, warehouse);
+        take_name(session.context.database, database);
+        take_name(session.context.schema, schema);
+        session.context_in_doubt = false;
+        session.parameters.set_reported(parameters);
+    } else {
+        reply.state = reply.session_refused ? no_verdict : failed;
+    }
+    look_for_compile_error(reply, message);
 }
 
 }  // namespace
@@ -76,33 +131,13 @@ Reply Reply::from_status(int status, Api api) {
 }
 
 void Reply::read_body(const std::string& text, Api api, Session& session) {
-    const json::Document document(text);
-    const auto [success, stated_code, data] = document.root().pick({"success", "code", "data"});
-    if (state == no_verdict || (api == Api::driver && !success.exists())) {
+    if (state == no_verdict) {
         return;
     }
-    code = code_from(stated_code);
-    const auto [id, total] = api == Api::driver ? data.pick({"queryId", "total"})
-                                                : std::array{document["statementHandle"],
-                                                             document["resultSetMetaData"]["numRows"]};
-    query_id = is_plain_id(id.string()) ? id.string() : "";
-    if (total.is_number()) {
-        rows = total.integer();
-    }
     if (api == Api::driver) {
-        session_refused = code.starts_with("3901") || code.starts_with("3903");
-        if (code == "333333" || code == "333334") {
-            state = running;
-        } else if (success.is_true()) {
-            state = succeeded;
-            read_context(data, session);
-        } else {
-            state = session_refused ? no_verdict : failed;
-        }
-    }
-    if (state == failed && is_compile_error(code, document["message"].string())) {
-        state = did_not_compile;
-        cites_a_line = document["message"].string().find(" line ") != std::string_view::npos;
+        read_driver_reply(*this, text, session);
+    } else {
+        read_sql_api_reply(*this, text);
     }
 }
 

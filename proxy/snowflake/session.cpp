@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/snowflake/query_tag.hpp"
 
@@ -31,6 +32,7 @@ std::string squeezed(std::string_view text) {
 }  // namespace
 
 bool Parameters::set(std::string_view name, std::string_view value) {
+    last_report = 0;
     for (const Watched& parameter : watched) {
         if (equals_ignoring_case(name, parameter.name)) {
             this->*parameter.differs = squeezed(value) != parameter.default_value;
@@ -45,6 +47,7 @@ void Parameters::set_all(json::Value parameters) {
         const std::string other_type = value.is_string() ? std::string() : value.text();
         const std::string_view text = other_type.empty() ? value.string() : other_type;
         if (equals_ignoring_case(name, "QUERY_TAG")) {
+            last_report = 0;
             query_tag = text.substr(0, longest_query_tag);
         } else {
             set(name, text);
@@ -60,12 +63,20 @@ void Parameters::set_all(json::Value parameters) {
     }
 }
 
+void Parameters::set_reported(json::Raw list) {
+    if (const std::uint64_t report = quick_hash(list.json); list.exists() && report != last_report) {
+        set_all(json::Document(list.json).root());
+        last_report = report;
+    }
+}
+
 void Parameters::before_statement(std::string_view sql) {
     // A search, not a parse: the ALTER may sit in a script or in EXECUTE IMMEDIATE's string.
     const std::string upper = to_upper(sql);
     const std::size_t alter = upper.find("ALTER");
     for (const Watched& parameter : watched) {
         if (upper.find(parameter.name, alter) != std::string::npos) {
+            last_report = 0;
             this->*parameter.differs = true;
         }
     }
@@ -75,6 +86,7 @@ void Parameters::after_statement(std::string_view sql) {
     if (sql.empty()) {
         return;
     }
+    last_report = 0;
     follow_query_tag(sql, query_tag);
     constexpr std::size_t longest_plain_reset = 200;
     if (*this == Parameters() || sql.size() > longest_plain_reset) {
@@ -89,10 +101,9 @@ void Parameters::after_statement(std::string_view sql) {
     }
 }
 
-std::string name_from(json::Value value) {
+std::string name_from(std::string_view text) {
     constexpr std::size_t longest_name = 255 * 4;  // 255 characters of UTF-8.
-    const std::string_view name = value.string();
-    return name.size() <= longest_name ? std::string(name) : std::string();
+    return text.size() <= longest_name ? std::string(text) : std::string();
 }
 
 }  // namespace firn::proxy::snowflake

@@ -35,11 +35,15 @@ struct Parameters {
     /// Unset if firn cannot tell. It may hold anything, so it is never logged or stored.
     std::optional<std::string> query_tag = "";
     ResultParameters for_results;
+    /// A hash of the list that `set_reported` last took, or 0 if anything has changed these since.
+    std::uint64_t last_report = 0;
 
     /// False for a parameter that is none of these.
     bool set(std::string_view name, std::string_view value);
     /// From {"NAME": value}, as clients send them, or [{"name": ..., "value": ...}], as Snowflake does.
     void set_all(json::Value parameters);
+    /// The same for the list that each reply repeats, which is parsed only if it may change something.
+    void set_reported(json::Raw list);
 
     /// Assumes the worst of each parameter that an ALTER anywhere in `sql` may set.
     void before_statement(std::string_view sql);
@@ -79,7 +83,11 @@ struct Session {
     bool operator==(const Session&) const = default;
 };
 
-/// `value` if it is short enough to be a name, so that no client can store long text by calling it one.
-std::string name_from(json::Value value);
+/// `text` if it is short enough to be a name, so that no client can store long text by calling it one.
+std::string name_from(std::string_view text);
+
+inline std::string name_from(json::Value value) {
+    return name_from(value.string());
+}
 
 }  // namespace firn::proxy::snowflake

@@ -53,17 +53,24 @@ StatementRequest::StatementRequest(const net::Request& request, Api api)
 
 void StatementRequest::read_body(std::string text, Session& session) {
     const json::Document document(text);
-    const auto [statement, parameters, async_exec, describes] =
-        document.root().pick({sql_key(api), "parameters", "asyncExec", "describeOnly"});
+    const auto [statement, parameters, async_exec, describes, number] =
+        document.root().pick({sql_key(api), "parameters", "asyncExec", "describeOnly", "sequenceId"});
+    if (number.is_number() && number.integer() >= 0) {
+        sequence_id = number.integer();
+    }
     if (!statement.is_string() || document.root().repeats_a_key() || parameters.repeats_a_key()) {
         return;
     }
     readable = !has_unclear_request_id;
     body = std::move(text);
     sql = statement.string();
+    sql_hash = quick_hash(sql);
     mentions_alter = has_alter(sql);
     allows_several_statements = counts_several_statements(parameters);
-    session.parameters.set_all(parameters);
+    if (!parameters.members().empty() || !parameters.items().empty()) {
+        own_parameters = parameters.shown();
+        session.parameters.set_all(parameters);
+    }
     if (api == Api::driver) {
         async = async_exec.is_true();
         describe_only = describes.is_true();
@@ -73,6 +80,10 @@ void StatementRequest::read_body(std::string text, Session& session) {
     session.context.warehouse = name_from(document["warehouse"]);
     session.context.database = name_from(document["database"]);
     session.context.schema = name_from(document["schema"]);
+}
+
+void StatementRequest::set_own_parameters(Session& session) const {
+    session.parameters.set_all(json::Document(own_parameters).root());
 }
 
 bool StatementRequest::may_change_context_unseen() const {

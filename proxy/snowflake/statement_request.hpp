@@ -16,6 +16,9 @@ struct StatementRequest {
     /// Also applies to `session` what the body sets for this statement alone.
     void read_body(std::string text, Session& session);
 
+    /// Applies those parameters again, to a newer copy of the session.
+    void set_own_parameters(Session& session) const;
+
     /// `sql` if the word ALTER is anywhere in it, else empty. Only such text can change a parameter.
     std::string_view sql_that_alters() const { return mentions_alter ? sql : std::string_view(); }
 
@@ -38,6 +41,9 @@ struct StatementRequest {
     bool readable = false;
     std::string body;
     std::string sql;
+    std::uint64_t sql_hash = 0;               ///< Its quick_hash.
+    std::optional<std::int64_t> sequence_id;  ///< Most drivers number a session's statements.
+    std::string own_parameters;               ///< As JSON. Empty if there are none.
     bool mentions_alter = false;
     bool async = false;
     bool describe_only = false;

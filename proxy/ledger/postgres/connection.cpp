@@ -4,7 +4,6 @@
 
 #include <libpq-fe.h>
 #include <poll.h>
-#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
@@ -48,7 +47,7 @@ std::string as_text(const std::variant<std::string_view, std::int64_t>& value) {
     }
     std::string text(std::get<std::string_view>(value));
     // The server would refuse it on every attempt, and so hold up all that is to be written after it.
-    if (!simdjson::validate_utf8(text.data(), text.size())) {
+    if (!json::is_utf8(text)) {
         std::ranges::replace_if(
             text, [](unsigned char c) { return c >= 0x80; }, '?');
     }

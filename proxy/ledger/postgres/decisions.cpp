@@ -26,8 +26,8 @@ public:
     std::string migration(std::int64_t version) const override { return version == 1 ? version_1 : ""; }
 
     void write(const Batch::Decisions& decisions) override {
-        for (const auto& [key, change] : decisions) {
-            const Occurrence& decision = change.occurrence;
+        for (const DecisionChange& change : decisions) {
+            const OccurrenceText& decision = change.occurrence;
             // Ids have no gaps, as a sequence's would after each conflict, so that `prune` can count by them.
             // A replica that lost sight of a statement does not overwrite the end that another one saw.
             database_.run(
@@ -37,13 +37,13 @@ public:
                 "outcome = ?5, treatment = ?6, record = ?7 "
                 "WHERE ?5 IN ('succeeded', 'failed') OR decisions.outcome NOT IN ('succeeded', 'failed') "
                 "OR excluded.query_id <> decisions.query_id",
-                {key, decision.query_id, decision.rewrite_query_id, decision.started_at,
-                 to_string(decision.outcome), change.treatment->id, to_json(decision)});
+                {decision.key(), decision.query_id(), decision.rewrite_query_id, decision.started_at,
+                 to_string(decision.outcome), change.treatment->id, decision.stored()});
             for (const std::string& id : decision.other_ids) {
                 database_.run(
                     "INSERT INTO other_ids VALUES (?1, ?2, ?3) "
                     "ON CONFLICT (id) DO UPDATE SET decision_key = ?2, started_at = ?3",
-                    {id, key, decision.started_at});
+                    {id, decision.key(), decision.started_at});
             }
         }
     }

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace firn::proxy::ledger {
 
@@ -16,7 +18,12 @@ class DecisionTable;
 /// One connection, for one thread at a time. Its calls block, and throw std::runtime_error.
 class Database {
 public:
-    using Values = std::initializer_list<std::variant<std::string_view, std::int64_t>>;
+    using Value = std::variant<std::string_view, std::int64_t>;
+    /// A view, also of a list that is written in the call.
+    struct Values : std::span<const Value> {
+        Values(std::initializer_list<Value> values) : span(values) {}
+        Values(const std::vector<Value>& values) : span(values) {}
+    };
 
     /// NULL reads as empty, or as 0.
     class Row {
@@ -34,8 +41,8 @@ public:
 
     /// Runs any number of statements, once.
     virtual void script(const std::string& sql) = 0;
-    /// Runs one statement with the values ?1, ?2 and so on. `sql` must be a string literal: it is prepared on
-    /// first use. In a transaction, one without `on_row` may be sent, and fail, with a later one.
+    /// Runs one statement with the values ?1, ?2 and so on. `sql` must never move or change: it is prepared
+    /// on first use. In a transaction, one without `on_row` may be sent, and fail, with a later one.
     virtual void run(const char* sql, Values values = {}, const OnRow& on_row = {}) = 0;
     /// Commits what `body` does, or nothing if it throws. Only one transaction runs on a ledger at a time, so
     /// what `body` reads stays true. If the commit itself throws, it may have happened all the same.

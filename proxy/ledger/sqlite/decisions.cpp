@@ -27,8 +27,6 @@ constexpr const char* version_1 = R"(
     CREATE INDEX other_ids_by_decision ON other_ids (decision);
 )";
 
-constexpr std::int64_t rows_per_turn = 8;
-
 std::int64_t hash_in_slot(std::string_view text) {
     return static_cast<std::uint32_t>(quick_hash(text));
 }
@@ -38,6 +36,49 @@ std::int64_t slot(std::int64_t id, std::string_view text) {
     return generation << 32 | hash_in_slot(text);
 }
 
+/// Inserts several rows with one statement, which then opens the table and its indexes only once.
+class NewRows {
+public:
+    explicit NewRows(Database& database) : database_(database) {}
+
+    /// Its texts must last until `finish`.
+    void add(Database::Values row) {
+        values_.insert(values_.end(), row.begin(), row.end());
+        if (values_.size() == most_rows * columns) {
+            finish();
+            // A batch takes milliseconds, for which an I/O thread that wakes on this core would have to wait.
+            std::this_thread::yield();
+        }
+    }
+
+    void finish() {
+        if (!values_.empty()) {
+            database_.run(insert(values_.size() / columns), values_);
+            values_.clear();
+        }
+    }
+
+private:
+    static constexpr std::size_t columns = 8;
+    static constexpr std::size_t most_rows = 16;
+
+    static const char* insert(std::size_t rows) {
+        static const std::vector<std::string> by_rows = [] {
+            // The transaction is rolled back after any error. OR FAIL says so, and spares SQLite a copy of
+            // each page that the statement changes.
+            std::vector<std::string> sql = {"INSERT OR FAIL INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"};
+            while (sql.size() < most_rows) {
+                sql.push_back(sql.back() + ", (?, ?, ?, ?, ?, ?, ?, ?)");
+            }
+            return sql;
+        }();
+        return by_rows[rows - 1].c_str();
+    }
+
+    Database& database_;
+    std::vector<Database::Value> values_;
+};
+
 class Decisions final : public DecisionTable {
 public:
     explicit Decisions(Database& database) : database_(database) {}
@@ -46,22 +87,24 @@ public:
 
     void write(const Batch::Decisions& decisions) override {
         std::int64_t newest = database_.integer("SELECT max(id) FROM decisions");
-        for (const auto& [key, change] : decisions) {
-            const Occurrence& occurrence = change.occurrence;
-            const std::int64_t stored = change.is_new ? 0 : id_by_key(key);
-            const std::int64_t id = stored != 0 ? stored : ++newest;
-            database_.run("REPLACE INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                          {id, slot(id, key), slot(id, occurrence.query_id), occurrence.started_at,
-                           change.treatment->id, key, occurrence.query_id, to_json(occurrence)});
+        NewRows new_rows(database_);
+        for (const DecisionChange& change : decisions) {
+            const OccurrenceText& occurrence = change.occurrence;
+            std::int64_t id = change.is_new ? 0 : id_by_key(occurrence.key());
+            if (id != 0) {
+                database_.run("DELETE FROM decisions WHERE id = ?", {id});
+            } else {
+                id = ++newest;
+            }
+            new_rows.add({id, slot(id, occurrence.key()), slot(id, occurrence.query_id()),
+                          occurrence.started_at, change.treatment->id, occurrence.key(),
+                          occurrence.query_id(), occurrence.stored()});
             add_other_id(occurrence.rewrite_query_id, id);
             for (const std::string& other : occurrence.other_ids) {
                 add_other_id(other, id);
             }
-            // A batch takes milliseconds, for which an I/O thread that wakes on this core would have to wait.
-            if (id % rows_per_turn == 0) {
-                std::this_thread::yield();
-            }
         }
+        new_rows.finish();
     }
 
     bool prune(const Retention& retention) override {
@@ -106,7 +149,7 @@ private:
     }
 
     /// 0 if there is none.
-    std::int64_t id_by_key(const std::string& key) {
+    std::int64_t id_by_key(std::string_view key) {
         return database_.integer(
             "SELECT id FROM generations CROSS JOIN decisions ON id = (SELECT max(id) FROM decisions "
             "WHERE key_slot = generation << 32 | ?2 AND key = ?1) LIMIT 1",

@@ -142,6 +142,25 @@ TEST_P(LedgerTest, ADecisionIsFoundAndReplacedBehindTensOfThousandsOfLaterOnes) 
     EXPECT_FALSE(store->decision_by_key("20000"));
 }
 
+TEST_P(LedgerTest, BatchesOfEverySizeMixNewAndReplacedDecisions) {
+    constexpr int most = 40;
+    for (int size = 1; size <= most; ++size) {
+        Batch batch;
+        for (int index = 0; index < size; ++index) {
+            Decision decision = decision_at(std::to_string(index), index);
+            for (const int version : {0, size}) {
+                decision.elapsed_ms = version;
+                batch.decisions[decision.key] = {decision, text_of(decision), index + 1 == size};
+            }
+        }
+        ASSERT_EQ(batch.size(), size);
+        store->write(batch, 1);
+        ASSERT_EQ(number("SELECT count(*) FROM decisions"), size);
+        EXPECT_EQ(store->decision_by_key("0").value().elapsed_ms, size);
+        EXPECT_EQ(store->decision_by_query_id("query-" + std::to_string(size - 1)).value().elapsed_ms, size);
+    }
+}
+
 TEST_P(LedgerTest, ManyDecisionsReadBackNewestFirst) {
     for (const std::int64_t time : {1, 2, 3}) {
         Batch batch;

@@ -51,6 +51,50 @@ TEST(Json, QuotedTextReadsBackAsItWas) {
     EXPECT_EQ(json::Document(json::quote(text)).root().string(), text);
 }
 
+TEST(Json, AnyByteIsEscapedAtAnyOffset) {
+    for (std::size_t size = 1; size <= 25; ++size) {
+        for (std::size_t offset = 0; offset < size; ++offset) {
+            for (const char special : {'"', '\\', '\0', '\x1f'}) {
+                std::string text(size, 'a');
+                text[offset] = special;
+                ASSERT_EQ(json::Document(json::quote(text)).root().string(), text);
+            }
+        }
+    }
+}
+
+TEST(JsonSkim, FindsOnlyWhatIsAtThePath) {
+    constexpr json::Path paths[] = {{"", "id"}, {"data", "id"}, {"data", "n"}, {"data", "list"}, {"", "n"}};
+    const auto [own, inner, number, list, missing] = json::skim(
+        R"({"x":{"id":0}, "d\u0061ta": {"rows":[{"id":1},"\"id\":2"], "id" : "a\"\u00e9" , "n": -12 ,
+            "list": [ 1, {"n":3} ] }, "id": null })",
+        paths);
+    EXPECT_EQ(own.json, "null");
+    EXPECT_EQ(own.text(), "");
+    EXPECT_EQ(inner.text(), "a\"é");
+    EXPECT_EQ(number.integer(), -12);
+    EXPECT_EQ(number.text(), "-12");
+    EXPECT_EQ(list.json, R"([ 1, {"n":3} ])");
+    EXPECT_FALSE(list.integer() || missing.exists());
+}
+
+TEST(JsonSkim, ARepeatedKeyOrAParentOfAnotherTypeGivesNothing) {
+    constexpr json::Path paths[] = {{"", "a"}, {"data", "a"}, {"", "b"}};
+    const auto [repeated, orphan, other] = json::skim(R"({"a":1,"data":null,"a":2,"a":3,"b":4})", paths);
+    EXPECT_FALSE(repeated.exists() || orphan.exists());
+    EXPECT_EQ(other.integer(), 4);
+}
+
+TEST(JsonSkim, ATextThatIsCutShortGivesNothing) {
+    constexpr json::Path paths[] = {{"", "success"}, {"data", "id"}};
+    const std::string whole = R"({"success":true,"data":{"id":"}","rows":[{"a":{}},[1]]},"more":{"b":{}}})";
+    EXPECT_TRUE(json::skim(whole, paths)[0].exists());
+    for (std::size_t size = 0; size < whole.size(); ++size) {
+        const auto [success, id] = json::skim(whole.substr(0, size), paths);
+        EXPECT_FALSE(success.exists() || id.exists()) << size;
+    }
+}
+
 TEST(Json, ARepeatedKeyIsMissing) {
     const json::Document document(R"({"a":1,"b":2,"\u0061":3})");
     EXPECT_TRUE(document.root().repeats_a_key());
@@ -222,6 +266,28 @@ TEST(Parameters, AnyAlterThatNamesOneIsDistrustedUntilAPlainReset) {
     EXPECT_TRUE(parameters.quoted_identifiers_ignore_case);
     parameters.after_statement("alter session\nset quoted_identifiers_ignore_case = false;");
     EXPECT_FALSE(parameters.quoted_identifiers_ignore_case);
+}
+
+TEST(Parameters, ARepeatedReportStillUndoesAnyChangeSince) {
+    using snowflake::Parameters;
+    const json::Raw report{R"([{"name":"AUTOCOMMIT","value":true},{"name":"QUERY_TAG","value":"t"},
+                               {"name":"TIMEZONE","value":"UTC"}])"};
+    const std::vector<std::function<void(Parameters&)>> changes = {
+        [](Parameters& changed) { changed.before_statement("alter session set autocommit = false"); },
+        [](Parameters& changed) { changed.after_statement("alter session set query_tag = 'u'"); },
+        [](Parameters& changed) { changed.set_all(json::Document(R"({"query_tag":"u"})").root()); },
+        [](Parameters& changed) { changed.set_all(json::Document(R"({"timezone":"CET"})").root()); },
+        [](Parameters& changed) { changed.set_reported({R"([{"name":"AUTOCOMMIT","value":false}])"}); },
+    };
+    for (const auto& change : changes) {
+        Parameters parameters;
+        parameters.set_reported(report);
+        change(parameters);
+        parameters.set_reported(report);
+        EXPECT_FALSE(parameters.autocommit_off);
+        EXPECT_EQ(parameters.query_tag, "t");
+        EXPECT_EQ(parameters.for_results.values().at("TIMEZONE"), "UTC");
+    }
 }
 
 TEST(SqlApiCaller, OnlyAKeyPairJwtNamesTheUser) {
