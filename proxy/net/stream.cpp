@@ -37,8 +37,15 @@ Task<> Stream::accept_tls(const TlsContext& context, Deadline deadline) {
     return handshake(deadline);
 }
 
-Task<> Stream::connect_tls(const TlsContext& context, const std::string& host, Deadline deadline) {
+Task<> Stream::connect_tls(const TlsContext& context, const std::string& host, const TlsSession& earlier,
+                           Deadline deadline) {
     start_tls(context);
+    if (earlier) {
+        // A copy, since OpenSSL spoils the session of a connection that ends abruptly.
+        SSL_SESSION* const copy = SSL_SESSION_dup(earlier.get());
+        SSL_set_session(tls_.get(), copy);
+        SSL_SESSION_free(copy);
+    }
     SSL_set_connect_state(tls_.get());
     SSL_set_hostflags(tls_.get(), X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
     const bool named = IpAddress::from_text(host) || SSL_set_tlsext_host_name(tls_.get(), host.c_str()) == 1;
@@ -46,6 +53,17 @@ Task<> Stream::connect_tls(const TlsContext& context, const std::string& host, D
         throw Error(Error::Kind::broken, take_tls_error());
     }
     return handshake(deadline);
+}
+
+TlsSession Stream::take_session() {
+    if (!tls_ || std::exchange(session_taken_, true)) {
+        return nullptr;
+    }
+    const SSL_SESSION* const session = SSL_get0_session(tls_.get());
+    if (session == nullptr || SSL_session_reused(tls_.get()) == 1 || SSL_SESSION_is_resumable(session) != 1) {
+        return nullptr;
+    }
+    return {SSL_SESSION_dup(session), SSL_SESSION_free};
 }
 
 Task<> Stream::handshake(Deadline deadline) {
@@ -151,7 +169,7 @@ Task<> Stream::write(std::string_view bytes, Duration patience) {
         const Step step = try_write(bytes);
         bytes.remove_prefix(step.bytes);
         if (step.blocked) {
-            co_await socket_.wait(*step.blocked, Clock::now() + patience);
+            co_await socket_.wait(*step.blocked, coarse_now() + patience);
         } else if (step.bytes == 0) {
             throw Error(Error::Kind::broken, "the connection closed");
         }

@@ -19,8 +19,13 @@ public:
     explicit Stream(Socket socket) : socket_(std::move(socket)) {}
 
     Task<> accept_tls(const TlsContext& context, Deadline deadline);
-    /// Names `host` to the server, and requires a trusted certificate for it.
-    Task<> connect_tls(const TlsContext& context, const std::string& host, Deadline deadline);
+    /// Names `host` to the server, and requires a trusted certificate for it, unless the server resumes
+    /// `earlier`. That is null, or comes from a connection to the same host.
+    Task<> connect_tls(const TlsContext& context, const std::string& host, const TlsSession& earlier,
+                       Deadline deadline);
+    /// Null unless this connection has just checked a certificate, and can be resumed. A server offers that
+    /// after the handshake, so ask once it has replied. Any later call gives null.
+    TlsSession take_session();
 
     /// Appends what arrives next, and returns how much: 0 if the peer has closed.
     Task<std::size_t> read(std::string& buffer, Deadline deadline,
@@ -53,6 +58,7 @@ private:
 
     Socket socket_;
     std::unique_ptr<ssl_st, FreeTls> tls_;
+    bool session_taken_ = false;
 };
 
 }  // namespace firn::proxy::net

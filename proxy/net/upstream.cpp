@@ -37,12 +37,26 @@ public:
 
     void give_back(const Origin& origin, std::unique_ptr<HttpStream> connection) {
         if (connection->keeps_alive() && !connection->has_unread_bytes()) {
-            idle_.push_back({origin, std::move(connection), Clock::now() + max_idle_time});
+            idle_.push_back({origin, std::move(connection), coarse_now() + max_idle_time});
             close_expired();
         }
     }
 
+    /// Null if the next connection must check the certificate.
+    TlsSession session(const Origin& origin) const {
+        return origin == resumable_.origin && coarse_now() < resumable_.expires ? resumable_.session
+                                                                                : nullptr;
+    }
+
+    void keep_session(const Origin& origin, TlsSession session) {
+        if (session) {
+            resumable_ = {origin, std::move(session), coarse_now() + max_session_time};
+        }
+    }
+
 private:
+    /// So that a certificate which has expired or been replaced is seen soon.
+    static constexpr std::chrono::minutes max_session_time{5};
     static constexpr std::size_t max_idle_connections = 256;
     /// Below the minute after which load balancers commonly close an idle connection.
     static constexpr std::chrono::seconds max_idle_time{30};
@@ -53,14 +67,21 @@ private:
         Deadline expires;
     };
 
+    struct Resumable {
+        Origin origin;
+        TlsSession session;
+        Deadline expires;
+    };
+
     void close_expired() {
-        const Deadline now = Clock::now();
+        const Deadline now = coarse_now();
         while (!idle_.empty() && (idle_.size() > max_idle_connections || idle_.front().expires < now)) {
             idle_.pop_front();
         }
     }
 
     std::deque<Idle> idle_;
+    Resumable resumable_;
 };
 
 /// Holds the connection until the reply has been read. Dropped before that, it closes it.
@@ -91,6 +112,10 @@ Upstream::Upstream(UpstreamSettings settings, TlsContext tls, std::size_t loops,
     : settings_(std::move(settings)), tls_(std::move(tls)), log_(log), counters_(counters), pools_(loops) {}
 
 Upstream::~Upstream() = default;
+
+Upstream::Pool& Upstream::pool() {
+    return pools_[Loop::current().index()];
+}
 
 Task<Response> Upstream::handle(Request& request) {
     co_await request.body.buffer(replayable_body);
@@ -138,7 +163,7 @@ void Upstream::prepare_relayed_redirect(Response& response, const Location& next
 }
 
 Task<Response> Upstream::send(const Origin& origin, Request& request) {
-    if (std::unique_ptr<HttpStream> idle = pools_[Loop::current().index()].take(origin)) {
+    if (std::unique_ptr<HttpStream> idle = pool().take(origin)) {
         try {
             co_return co_await exchange(std::move(idle), origin, request);
         } catch (const Error& error) {
@@ -154,11 +179,12 @@ Task<Response> Upstream::send(const Origin& origin, Request& request) {
 }
 
 Task<std::unique_ptr<HttpStream>> Upstream::connect(const Origin& origin) {
-    const Deadline deadline = Clock::now() + settings_.connect_timeout;
+    const Deadline deadline = coarse_now() + settings_.connect_timeout;
     Socket socket = co_await Socket::connect(origin.address, deadline);
     auto connection = std::make_unique<HttpStream>(Stream(std::move(socket)));
     if (origin.tls) {
-        co_await connection->stream().connect_tls(tls_, origin.address.host, deadline);
+        const TlsSession earlier = pool().session(origin);
+        co_await connection->stream().connect_tls(tls_, origin.address.host, earlier, deadline);
     }
     ++counters_.upstream_connections;
     co_return std::move(connection);
@@ -178,19 +204,19 @@ Task<Response> Upstream::exchange(std::unique_ptr<HttpStream> connection, const 
     }
     if (cut_off) {
         // A server may refuse a large request, as with 413, and close before it has read it all.
-        Response refusal = co_await connection->read_response(true, Clock::now() + std::chrono::seconds(1));
+        Response refusal = co_await connection->read_response(true, coarse_now() + std::chrono::seconds(1));
         if (refusal.status < 400) {
             throw *cut_off;
         }
         co_return make_response(refusal.status, "text/plain; charset=utf-8",
                                 "firn: upstream refused the request before reading it\n");
     }
-    Response response = co_await connection->read_response(request.method == "HEAD", Clock::now() + patience);
-    Pool& pool = pools_[Loop::current().index()];
+    Response response = co_await connection->read_response(request.method == "HEAD", coarse_now() + patience);
+    pool().keep_session(origin, connection->stream().take_session());
     if (connection->has_read_whole_message()) {
-        pool.give_back(origin, std::move(connection));
+        pool().give_back(origin, std::move(connection));
     } else {
-        response.body.rest = std::make_unique<ResponseBody>(std::move(connection), origin, pool, patience);
+        response.body.rest = std::make_unique<ResponseBody>(std::move(connection), origin, pool(), patience);
     }
     co_return std::move(response);
 }

@@ -35,6 +35,7 @@ private:
     class Pool;
     class ResponseBody;
 
+    Pool& pool();  ///< The calling loop's.
     Task<Response> send(const Origin& origin, Request& request);
     Task<std::unique_ptr<HttpStream>> connect(const Origin& origin);
     Task<Response> exchange(std::unique_ptr<HttpStream> connection, const Origin& origin, Request& request);

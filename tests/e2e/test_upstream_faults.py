@@ -158,6 +158,20 @@ def test_an_idle_connection_that_upstream_closed_is_not_used(warehouse, client):
     assert len(warehouse.requests_to(SUBMIT)) == 3
 
 
+def test_new_connections_resume_tls_however_the_last_one_ended(warehouse, client):
+    warehouse.clear_record()
+    for _ in range(3):
+        assert warehouse.server.close_idle_connections() >= 1
+        assert ids_in(client.query(QUERY)) == QUERY_IDS
+    assert [request.resumed_tls for request in warehouse.requests_to(SUBMIT)] == [True] * 3
+
+
+def test_a_server_that_cannot_resume_must_show_a_good_certificate(warehouse, client):
+    assert ids_in(client.query(QUERY)) == QUERY_IDS
+    warehouse.use_certificate("untrusted")
+    assert client.query(QUERY).status == 502
+
+
 def test_a_get_that_meets_a_closing_connection_is_sent_again(warehouse, client):
     warehouse.faults.reset_before_running(path="/monitoring")
     assert client.request("GET", "/monitoring/queries/1").json["success"]

@@ -21,6 +21,7 @@ class Request:
     raw_body: bytes
     connection: int  # Requests that came over one TCP connection share this number.
     server_name: str | None  # The name asked for in the TLS handshake.
+    resumed_tls: bool = False
 
     @property
     def path(self) -> str:

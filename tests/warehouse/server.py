@@ -97,6 +97,7 @@ class Exchange(BaseHTTPRequestHandler):
         server_name = getattr(connection.socket, "requested_name", None)
         body = self._read_body()
         request = Request(self.command, self.path, self.headers, body, connection.number, server_name)
+        request.resumed_tls = bool(connection.socket.session_reused)
         response = connection.answer(request)
         if response.ending is not Ending.KEEP_ALIVE:
             connection.reset_on_close()
