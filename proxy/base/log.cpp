@@ -13,6 +13,7 @@
 #include <optional>
 #include <thread>
 
+#include "proxy/base/background.hpp"
 #include "proxy/base/units.hpp"
 
 namespace firn::proxy {
@@ -50,6 +51,7 @@ public:
 
 private:
     void write_until(const std::stop_token& stop) {
+        give_way_to_io_threads();
         std::unique_lock lock(mutex_);
         while (wake_.wait(lock, stop, [this] { return !waiting_.empty(); })) {
             const std::string lines = std::exchange(waiting_, {});

@@ -1,5 +1,6 @@
 #include "proxy/ledger/ledger.hpp"
 
+#include "proxy/base/background.hpp"
 #include "proxy/base/digest.hpp"
 
 namespace firn::proxy::ledger {
@@ -257,6 +258,7 @@ bool Ledger::with_store(std::unique_ptr<Store>& store, const std::function<void(
 }
 
 void Ledger::write_until_stopped() {
+    give_way_to_io_threads();
     Batch batch;  // One that failed stays here and is tried again, so that changes keep their order.
     Stamp stamp{writer_id_};
     std::uint64_t taken = 0;
