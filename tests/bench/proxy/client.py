@@ -31,6 +31,14 @@ def request_id(number: int) -> str:
     return f"00000000-0000-4000-9000-{number:012x}"
 
 
+async def read_message(reader: asyncio.StreamReader) -> tuple[bytes, bytes]:
+    """The head and the body."""
+    head = await reader.readuntil(b"\r\n\r\n")
+    length = re.search(rb"\r\nContent-Length: (\d+)", head)
+    assert length, head
+    return head, await reader.readexactly(int(length[1]))
+
+
 class Connection:
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -53,10 +61,8 @@ class Connection:
 
     async def receive(self) -> tuple[int, bytes]:
         """The status and the body."""
-        head = await self._reader.readuntil(b"\r\n\r\n")
-        length = re.search(rb"\r\nContent-Length: (\d+)", head)
-        assert length, head
-        return int(head.split()[1]), await self._reader.readexactly(int(length[1]))
+        head, body = await read_message(self._reader)
+        return int(head.split()[1]), body
 
     async def ask(self, message: bytes) -> tuple[int, bytes]:
         self.send(message)
