@@ -73,36 +73,37 @@ Attribution from_note(std::string_view note) {
         return {};
     }
     const std::string_view words = note.substr(0, open);
-    const json::Document tag(note.substr(open, close - open + 1));
-    if (tag["app"].string() == "dbt" || tag["dbt_version"].exists() ||
-        tag["dbt_snowflake_query_tags_version"].exists()) {
-        return from_dbt(tag["node_id"].shown());
+    const json::Document document(note.substr(open, close - open + 1));
+    const json::Value tag = document.root();
+    if (tag.first("app").string() == "dbt" || tag.first("dbt_version").exists() ||
+        tag.first("dbt_snowflake_query_tags_version").exists()) {
+        return from_dbt(tag.first("node_id").shown());
     }
-    if (tag["client"].string() == "Metabase") {
-        return first_id("metabase",
-                        {{"dashboard", tag["dashboardId"].shown()}, {"card", tag["cardId"].shown()}});
+    if (tag.first("client").string() == "Metabase") {
+        return first_id("metabase", {{"dashboard", tag.first("dashboardId").shown()},
+                                     {"card", tag.first("cardId").shown()}});
     }
-    if (tag["tableau-query-origins"].exists() || tag["workbook-luid"].exists()) {
+    if (tag.first("tableau-query-origins").exists() || tag.first("workbook-luid").exists()) {
         // The origins may be an object, or a string that holds one.
-        const json::Document origins(tag["tableau-query-origins"].shown());
-        const json::Value ids = tag["workbook-luid"].exists() ? tag.root() : origins.root();
-        return first_id("tableau", {{"dashboard", ids["dashboard-luid"].shown()},
-                                    {"workbook", ids["workbook-luid"].shown()}});
+        const json::Document origins(tag.first("tableau-query-origins").shown());
+        const json::Value ids = tag.first("workbook-luid").exists() ? tag : origins.root();
+        return first_id("tableau", {{"dashboard", ids.first("dashboard-luid").shown()},
+                                    {"workbook", ids.first("workbook-luid").shown()}});
     }
-    if (contains(words, "Looker Query Context") || tag["history_slug"].exists()) {
-        return first_id("looker", {{"dashboard", tag["dashboard_id"].shown()}});
+    if (contains(words, "Looker Query Context") || tag.first("history_slug").exists()) {
+        return first_id("looker", {{"dashboard", tag.first("dashboard_id").shown()}});
     }
-    if (contains(words, "Sigma Σ") || contains(tag["sourceUrl"].string(), "sigmacomputing.com/")) {
-        return from_sigma(tag["sourceUrl"].string());
+    if (contains(words, "Sigma Σ") || contains(tag.first("sourceUrl").string(), "sigmacomputing.com/")) {
+        return from_sigma(tag.first("sourceUrl").string());
     }
     if (contains(words, "Hex query metadata")) {
-        return first_id("hex", {{"project", tag["project_id"].shown()}});
+        return first_id("hex", {{"project", tag.first("project_id").shown()}});
     }
-    const std::string_view url = tag["url"].string();
+    const std::string_view url = tag.first("url").string();
     if (contains(url, "modeanalytics.com/") || contains(url, ".mode.com/")) {
         return first_id("mode", {{"report", path_part_after(url, "/reports/")}});
     }
-    return {tag["PowerQuery"].exists() ? "powerbi" : ""};
+    return {tag.first("PowerQuery").exists() ? "powerbi" : ""};
 }
 
 std::string_view tool_of_application(std::string_view application) {

@@ -59,6 +59,13 @@ void Value::pick_into(std::span<const std::string_view> keys, std::span<Value> v
     }
 }
 
+Value Value::first(std::string_view key) const {
+    simdjson::dom::object object;
+    Element member;
+    const bool found = Access::read(*this, object) && object.at_key(key).get(member) == simdjson::SUCCESS;
+    return found ? Access::wrap(member) : Value();
+}
+
 std::vector<Value> Value::items() const {
     std::vector<Value> items;
     if (simdjson::dom::array array; Access::read(*this, array)) {

@@ -29,6 +29,8 @@ public:
         pick_into(keys, values);
         return values;
     }
+    /// The first member with this key, for text that decides nothing in which parsers must agree.
+    Value first(std::string_view key) const;
     std::vector<Value> items() const;
     std::vector<std::pair<std::string_view, Value>> members() const;
     bool repeats_a_key() const;

@@ -17,6 +17,7 @@ struct Case {
 constexpr Case cases[] = {
     {"dbt model.shop.orders", R"(select 1 /* {"app": "dbt", "node_id": "model.shop.orders"} */;)"},
     {"dbt model.shop.orders", "select 1", R"({"app": "dbt", "node_id": "model.shop.orders"})"},
+    {"dbt model.shop.a", "select 1", R"({"app": "dbt", "node_id": "model.shop.a", "app": "other"})"},
     {"dbt", R"(select 1 /* {"app": "dbt", "connection_name": "master"} */)"},
     {"dbt test.shop.accepted_values_orders_status.be6",
      R"(/* {"app": "dbt", "node_id": "test.shop.accepted_values_orders_status__paid__lost.be6"} */ select 1)"},
