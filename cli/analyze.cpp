@@ -1,5 +1,7 @@
 // firn analyze
 #include <unistd.h>
+#include <cerrno>
+#include <csignal>
 
 #include <filesystem>
 #include <fstream>
@@ -116,8 +118,10 @@ int run(const Arguments& arguments) {
                           {format::count(bad_rows.count, "bad row"), bad_rows.first_few.front()});
     }
     const Analysis analysis = analyze(workload, arguments.credit_price, bad_rows);
-    if (!(std::cout << (arguments.json ? to_json(analysis) : terminal_summary(analysis, arguments.details)))
-             .flush()) {
+    // A reader that stops early, as `head` does, must not cost the files below.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::cout << (arguments.json ? to_json(analysis) : terminal_summary(analysis, arguments.details));
+    if (!std::cout.flush() && errno != EPIPE) {
         throw std::runtime_error("cannot write to standard output");
     }
     if (!arguments.html.empty()) {

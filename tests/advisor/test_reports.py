@@ -1,5 +1,7 @@
 import gzip
 import json
+import os
+import subprocess
 from html.parser import HTMLParser
 
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from examples.analyze.history import GB, HOUR, History, dbt, written
 from examples.analyze.make_sample import SAMPLE, add_healthy_work, sample
 from tests.advisor.running import analyze, found
-from tests.harness.firn import ROOT, run_firn
+from tests.harness.firn import ROOT, firn_binary, run_firn
 
 OPERATORS = SAMPLE.with_name("synthetic-operator-stats.csv")
 HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(1)>'\x1b[2J"
@@ -141,3 +143,12 @@ def test_profile():
 def test_profile_refuses_a_mix_of_queries():
     mixed = OPERATORS.read_text().replace("synthetic-000001", "another", 1)
     assert "more than one query" in run_firn("profile", "-", stdin=mixed, check=False).stderr
+
+
+def test_files_are_written_even_if_nobody_reads_the_summary(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    flags = ["--html", tmp_path / "report.html", "--policies", tmp_path / "policies"]
+    subprocess.run([firn_binary(), "analyze", SAMPLE, *flags], stdout=writing, check=False)
+    os.close(writing)
+    assert (tmp_path / "report.html").exists() and any((tmp_path / "policies").iterdir())
