@@ -23,6 +23,7 @@ public:
     }
 
     ondemand::object root() { return document_.get_object(); }
+    bool is_at_end() { return document_.current_location().error() == simdjson::OUT_OF_BOUNDS; }
     std::size_t offset_of(const char* at) const {
         return static_cast<std::size_t>(at - memory_.padded.data());
     }
@@ -49,23 +50,36 @@ public:
     Skimmer(std::string_view text, std::span<const Path> paths, std::span<Raw> values)
         : text_(text), cursor_(text), paths_(paths), values_(values) {}
 
-    void run() {
+    /// Returns whether the values can be trusted.
+    bool run() {
+        std::uint32_t seen_parents = 0;
         for (ondemand::field field : cursor_.root()) {
             const std::string_view key = field.unescaped_key();
-            const bool is_parent =
-                !key.empty() && std::ranges::find(paths_, key, &Path::parent) != paths_.end();
-            if (!is_parent) {
+            const auto child = std::ranges::find(paths_, key, &Path::parent);
+            if (key.empty() || child == paths_.end()) {
                 take({"", key}, field.value());
-            } else if (field.value().type() == ondemand::json_type::object) {
-                for (ondemand::field member : field.value().get_object()) {
-                    const std::string_view member_key = member.unescaped_key();
-                    take({key, member_key}, member.value());
-                }
+                continue;
             }
+            const std::uint32_t parent = 1U << (child - paths_.begin());
+            if ((std::exchange(seen_parents, seen_parents | parent) & parent) != 0) {
+                return false;
+            }
+            take_members(key, field.value());
         }
+        return cursor_.is_at_end();
     }
 
 private:
+    void take_members(std::string_view parent, ondemand::value& value) {
+        if (value.type() != ondemand::json_type::object) {
+            return;
+        }
+        for (ondemand::field member : value.get_object()) {
+            const std::string_view key = member.unescaped_key();
+            take({parent, key}, member.value());
+        }
+    }
+
     void take(Path path, ondemand::value& value) {
         for (std::size_t index = 0; index < paths_.size(); ++index) {
             if (paths_[index].key == path.key && paths_[index].parent == path.parent) {
@@ -118,7 +132,7 @@ std::string Raw::text() const {
     if (json.empty() || json == "null") {
         return {};
     }
-    const bool is_plain_string = json.starts_with('"') && json.find('\\') == std::string_view::npos;
+    const bool is_plain_string = is_string() && json.find('\\') == std::string_view::npos;
     return is_plain_string ? std::string(json.substr(1, json.size() - 2)) : Document(json).root().text();
 }
 
@@ -129,9 +143,13 @@ std::optional<std::int64_t> Raw::integer() const {
 }
 
 void skim_into(std::string_view object, std::span<const Path> paths, std::span<Raw> values) {
+    bool is_sound = false;
     try {
-        Skimmer(object, paths, values).run();
+        is_sound = Skimmer(object, paths, values).run();
     } catch (const simdjson::simdjson_error&) {
+        is_sound = false;
+    }
+    if (!is_sound) {
         std::ranges::fill(values, Raw());
     }
 }

@@ -23,6 +23,7 @@ struct Raw {
     std::string_view json;
 
     bool exists() const { return !json.empty(); }
+    bool is_string() const { return json.starts_with('"'); }
     /// As Value::text.
     std::string text() const;
     std::optional<std::int64_t> integer() const;
@@ -30,8 +31,8 @@ struct Raw {
 
 void skim_into(std::string_view object, std::span<const Path> paths, std::span<Raw> values);
 
-/// The values at `paths`, or none if `object` is broken. Other values are passed over and not checked, so
-/// this is for Snowflake's replies, which are mostly rows, and not for what a client sends.
+/// The values at `paths`, or none if `object` is cut short, has text after it or repeats a parent. Values are
+/// passed over and not checked, so this is for Snowflake's replies, and not for what a client sends.
 template <std::size_t Count>
 std::array<Raw, Count> skim(std::string_view object, const Path (&paths)[Count]) {
     static_assert(Count <= 32);

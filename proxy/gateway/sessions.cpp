@@ -138,7 +138,7 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
         open->session.context_in_doubt = after.context_in_doubt;
     }
     if (after.parameters != before.parameters) {
-        open->session.parameters = after.parameters;
+        open->session.parameters.take_change(before.parameters, after.parameters);
     }
     if (after.placement != before.placement) {
         open->session.placement = after.placement;

@@ -297,6 +297,7 @@ Task<std::shared_ptr<const Analysis>> Statements::repeated_rewrite(const Submiss
         const auto progress = statement->lock();
         progress->decision.action = Action::forwarded;
         give_reason(progress->decision, reasons::not_reproducible);
+        progress->saved.reset();
     }
     co_return repeated;
 }

@@ -67,7 +67,7 @@ struct Progress {
     std::optional<std::size_t> text_hash;
     /// What it is kept under in memory: the decision's key, unless an earlier statement has its request id.
     std::string kept_under;
-    /// The decision as it was last saved after being sent.
+    /// The decision as the ledger last got it. Whoever changes the decision saves it again, or unsets this.
     std::optional<ledger::DecisionText> saved;
     Deadline last_heard_of = coarse_now();
 };

@@ -42,7 +42,7 @@ std::string code_from(json::Raw value) {
 
 void take_name(std::string& name, json::Raw value) {
     if (value.exists()) {
-        name = name_from(value.text());
+        name = value.is_string() ? name_from(value.text()) : "";
     }
 }
 

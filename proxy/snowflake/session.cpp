@@ -101,6 +101,31 @@ void Parameters::after_statement(std::string_view sql) {
     }
 }
 
+void Parameters::take_change(const Parameters& before, const Parameters& after) {
+    if (*this == before) {
+        *this = after;
+        return;
+    }
+    const Parameters found = *this;
+    for (const Watched& parameter : watched) {
+        if (after.*parameter.differs != before.*parameter.differs) {
+            this->*parameter.differs = after.*parameter.differs;
+        }
+    }
+    if (after.query_tag != before.query_tag) {
+        query_tag = after.query_tag;
+    }
+    const std::map<std::string, std::string> earlier = before.for_results.values();
+    for (const auto& [name, value] : after.for_results.values()) {
+        if (!earlier.contains(name) || earlier.at(name) != value) {
+            for_results.set(name, value);
+        }
+    }
+    if (*this != found) {
+        last_report = 0;
+    }
+}
+
 std::string name_from(std::string_view text) {
     constexpr std::size_t longest_name = 255 * 4;  // 255 characters of UTF-8.
     return text.size() <= longest_name ? std::string(text) : std::string();

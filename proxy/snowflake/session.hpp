@@ -50,6 +50,9 @@ struct Parameters {
     /// Takes that back if `sql`, which succeeded, plainly restores a default or sets the tag.
     void after_statement(std::string_view sql);
 
+    /// Makes the change from `before` to `after`, and keeps any other that has been made since `before`.
+    void take_change(const Parameters& before, const Parameters& after);
+
     bool operator==(const Parameters&) const = default;
 };
 

@@ -15,7 +15,7 @@ from tests.e2e.support import (
     treatment,
     wait_for_ledger,
 )
-from tests.harness import open_tls, run_firn
+from tests.harness import RawClient, open_tls, run_firn
 
 TEAMS = {"bi": "team: bi\nmode: enforce", "finance": "team: finance\nmatch: {roles: [FINANCE]}\nmode: off"}
 
@@ -129,3 +129,24 @@ def test_a_fallback_is_not_tried_again_after_an_abort(warehouse, firn, client):
 @pytest.mark.parametrize("comment", ["/* firn: off */", "/* FIRN:OFF, it is slower */"])
 def test_opting_out_may_give_a_reason(firn, client, comment):
     assert treatment(firn, client.query(f"{comment} {QUERY}")) == ("forwarded", "opted_out")
+
+
+@pytest.mark.parametrize("earlier", [[], ["select 1"], ["select 'alter'"]])
+@pytest.mark.parametrize("setting", ["quoted_identifiers_ignore_case = true", "query_tag = 'audit'"])
+def test_a_late_reply_does_not_undo_an_alter_session(
+    warehouse, start_firn, log_in, background, earlier, setting
+):
+    audit = "team: audit\nmatch: {query_tags: [audit]}\nmode: off"
+    firn = start_firn({"bi": TEAMS["bi"], "audit": audit})
+    client = log_in(firn)
+    for sql in earlier:
+        client.query(sql)
+    gate = warehouse.faults.hold("select 42")
+    with RawClient(firn) as other_thread:
+        other_thread.token = client.token
+        slow = background(other_thread.query, "select 42")
+        gate.wait_until_reached()
+        assert client.query(f"alter session set {setting}").json["success"]
+        gate.release()
+        slow.result()
+    assert treatment(firn, client.query(QUERY.replace("order by id", 'order by "ID"')))[0] == "forwarded"

@@ -85,6 +85,15 @@ TEST(JsonSkim, ARepeatedKeyOrAParentOfAnotherTypeGivesNothing) {
     EXPECT_EQ(other.integer(), 4);
 }
 
+TEST(JsonSkim, TextAfterTheObjectOrARepeatedParentGivesNothing) {
+    constexpr json::Path paths[] = {{"", "a"}, {"data", "b"}};
+    EXPECT_TRUE(json::skim("{\"a\":1} \r\n", paths)[0].exists());
+    for (const char* text :
+         {R"({"a":1} more})", R"({"a":1}{"a":1})", R"({"a":1,"data":{},"data":{"b":2}})"}) {
+        EXPECT_FALSE(json::skim(text, paths)[0].exists()) << text;
+    }
+}
+
 TEST(JsonSkim, ATextThatIsCutShortGivesNothing) {
     constexpr json::Path paths[] = {{"", "success"}, {"data", "id"}};
     const std::string whole = R"({"success":true,"data":{"id":"}","rows":[{"a":{}},[1]]},"more":{"b":{}}})";
@@ -288,6 +297,19 @@ TEST(Parameters, ARepeatedReportStillUndoesAnyChangeSince) {
         EXPECT_EQ(parameters.query_tag, "t");
         EXPECT_EQ(parameters.for_results.values().at("TIMEZONE"), "UTC");
     }
+}
+
+TEST(Parameters, ALateReplyChangesOnlyWhatItReports) {
+    const snowflake::Parameters when_sent;
+    snowflake::Parameters live = when_sent;
+    live.set_all(json::Document(R"({"search_path":"x","query_tag":"t","week_start":2})").root());
+    snowflake::Parameters told = when_sent;
+    told.set_reported({R"([{"name":"AUTOCOMMIT","value":false},{"name":"TIMEZONE","value":"UTC"}])"});
+    live.take_change(when_sent, told);
+    EXPECT_TRUE(live.search_path && live.autocommit_off);
+    EXPECT_EQ(live.query_tag, "t");
+    EXPECT_EQ(live.for_results.values().at("WEEK_START"), "2");
+    EXPECT_EQ(live.for_results.values().at("TIMEZONE"), "UTC");
 }
 
 TEST(SqlApiCaller, OnlyAKeyPairJwtNamesTheUser) {
