@@ -1,4 +1,3 @@
-#include <thread>
 
 #include "proxy/base/digest.hpp"
 #include "proxy/ledger/sql/decision_table.hpp"
@@ -46,8 +45,6 @@ public:
         values_.insert(values_.end(), row.begin(), row.end());
         if (values_.size() == most_rows * columns) {
             finish();
-            // A batch takes milliseconds, for which an I/O thread that wakes on this core would have to wait.
-            std::this_thread::yield();
         }
     }
 
