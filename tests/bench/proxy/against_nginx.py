@@ -1,5 +1,7 @@
 """firn beside nginx: requests for a second of CPU, and the latency that each adds."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from statistics import median
 
 from tests.bench.proxy import latency, load, messages, servers
@@ -39,8 +41,18 @@ def require_full_work(running: Firn) -> None:
             raise RuntimeError(f"{count} {what}")
 
 
-def measure(seconds: int, rounds: int) -> None:
+@contextmanager
+def _fresh_servers() -> Iterator[tuple[Server, Server, Server]]:
+    """The origin, nginx and firn. No measurement inherits the ledger that another has filled."""
     with servers.origin() as origin, servers.peer(origin) as nginx, servers.firn(origin) as (firn, running):
-        compare_cost(nginx, firn, seconds, rounds)
-        latency.compare(origin, nginx, firn, seconds, rounds)
+        yield origin, nginx, firn
         require_full_work(running)
+
+
+def measure(seconds: int, rounds: int) -> None:
+    with _fresh_servers() as (_, nginx, firn):
+        compare_cost(nginx, firn, seconds, rounds)
+    latency.print_heading()
+    for setup in latency.SETUPS:
+        with _fresh_servers() as (origin, nginx, firn):
+            latency.compare(origin, {"nginx": nginx, "firn": firn}, setup, seconds, rounds)

@@ -12,10 +12,18 @@ from tests.bench.proxy.load import REPEATED, Arrivals, Measured, Pace
 from tests.bench.proxy.servers import Server
 from tests.bench.proxy.tables import print_head
 
-_SETUPS = [(Arrivals.RANDOM, True), (Arrivals.RANDOM, False), (Arrivals.BURSTS, False)]
 # A virtual machine whose host takes more than this shows the host's delays in its p99.
 _MOST_STOLEN = 0.005
-_ATTEMPTS_FOR_EACH_ROUND = 3
+_ATTEMPTS_FOR_EACH_ROUND = 2
+
+
+@dataclass(frozen=True)
+class Setup:
+    arrivals: Arrivals
+    has_own_core: bool = False
+
+
+SETUPS = [Setup(Arrivals.BURSTS), Setup(Arrivals.RANDOM), Setup(Arrivals.RANDOM, has_own_core=True)]
 
 
 @dataclass(frozen=True)
@@ -82,12 +90,15 @@ def _print_row(setup: str, name: str, rounds: list[_Round]) -> None:
     print(f"| {setup} | {name} | {rate:,.0f} | {added} | {rounds[-1].stolen:.1%} |", flush=True)
 
 
-def compare(origin: Server, nginx: Server, firn: Server, seconds: int, rounds: int) -> None:
-    proxies = {"nginx": nginx, "firn": firn}
+def print_heading() -> None:
     added = ["Added p50, µs", "Added p99, µs", "Its range"]
     print_head("Arrivals", "Proxy's core", "Through", "Requests a second", *added, "Most stolen")
-    for arrivals, has_own_core in _SETUPS:
-        with _on_a_core_of_their_own([nginx, firn], origin) if has_own_core else nullcontext():
-            measured = _calmest_rounds(origin, proxies, arrivals, seconds, rounds)
-        for name in proxies:
-            _print_row(f"{arrivals.value} | {'its own' if has_own_core else 'shared'}", name, measured)
+
+
+def compare(origin: Server, proxies: dict[str, Server], setup: Setup, seconds: int, rounds: int) -> None:
+    with _on_a_core_of_their_own(list(proxies.values()), origin) if setup.has_own_core else nullcontext():
+        measured = _calmest_rounds(origin, proxies, setup.arrivals, seconds, rounds)
+    for name in proxies:
+        _print_row(
+            f"{setup.arrivals.value} | {'its own' if setup.has_own_core else 'shared'}", name, measured
+        )
