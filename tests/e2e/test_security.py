@@ -7,6 +7,7 @@ import ssl
 import struct
 import urllib.error
 import urllib.request
+from pathlib import Path
 
 import pytest
 from snowflake.connector import DatabaseError
@@ -114,6 +115,16 @@ def test_allow_from_keeps_other_addresses_out(start_firn):
     with pytest.raises(OSError):
         client_from(firn, "127.0.6.9")
     wait_for(lambda: "127.0.6.9" in [event["client_address"] for event in events(firn, "connection_refused")])
+
+
+@pytest.mark.skipif(not Path("/proc/net/if_inet6").exists(), reason="this machine has no IPv6")
+def test_an_ipv6_socket_knows_its_ipv4_clients_by_their_usual_address(start_firn):
+    firn = start_firn(flags={"--allow-from": "127.0.5.0/24"})
+    firn.flags["--listen"] = f"[::ffff:127.0.0.1]:{firn.port}"
+    firn.restart()
+    assert address_logged(firn, "127.0.5.9") == "127.0.5.9"
+    with pytest.raises(OSError):
+        client_from(firn, "127.0.6.9")
 
 
 def test_only_a_listed_balancer_may_name_the_client(start_firn):

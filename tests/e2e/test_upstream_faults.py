@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import ssl
 
 import pytest
 
@@ -158,7 +159,10 @@ def test_an_idle_connection_that_upstream_closed_is_not_used(warehouse, client):
     assert len(warehouse.requests_to(SUBMIT)) == 3
 
 
-def test_new_connections_resume_tls_however_the_last_one_ended(warehouse, client):
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+def test_new_connections_resume_tls_however_the_last_one_ended(warehouse, firn, log_in, version):
+    warehouse.limit_tls(version)
+    client = log_in(firn)
     warehouse.clear_record()
     for _ in range(3):
         assert warehouse.server.close_idle_connections() >= 1

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gzip
+import ssl
 import tempfile
 from pathlib import Path
 from typing import Any, Self
@@ -86,6 +87,11 @@ class Warehouse:
 
     def use_certificate(self, kind: CertificateKind) -> None:
         self.server.tls = self._good_tls if kind == "good" else self._authority.server_context(kind)
+        self.server.close_idle_connections()
+
+    def limit_tls(self, newest: ssl.TLSVersion) -> None:
+        self.server.tls = self._authority.server_context()
+        self.server.tls.maximum_version = newest
         self.server.close_idle_connections()
 
     @property
