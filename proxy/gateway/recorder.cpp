@@ -149,14 +149,16 @@ void Recorder::unanswered(const Statement& statement, int status, const Reply& r
 void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
     unanswered(statement, 0, {});
     std::string key;
+    bool is_pending = false;
     {
         const auto progress = statement->lock();
         progress->last_heard_of = Clock::now();
         add_other_id(progress->decision, progress->decision.request_id);
         save(*progress, without_claims(progress->decision, api));
         key = progress->decision.key;
+        is_pending = progress->decision.outcome == Outcome::pending;
     }
-    if (api == snowflake::Api::driver) {
+    if (api == snowflake::Api::driver && is_pending) {
         tracker_.follow(key, statement, std::nullopt);  // If no retry finishes it, it is logged as abandoned.
     }
 }

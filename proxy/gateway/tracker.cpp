@@ -123,6 +123,7 @@ void Tracker::follow(const std::string& query_id, const Statement& statement,
 void Tracker::stop_following(const Statement& statement, const Progress& progress) {
     const ledger::Decision& decision = progress.decision;
     by_query_.erase(decision.query_id);
+    by_query_.erase(decision.key);  // What it is followed under after a lost reply.
     if (decision.was_resent() && by_query_.find(decision.rewrite_query_id)) {
         // The client knows the rewrite's query id, and may use it again.
         const auto followed = std::make_shared<Followed>(Followed{decision.rewrite_query_id, statement});

@@ -299,6 +299,28 @@ TEST_F(GatewayTest, AStatementThatNobodyPollsIsLoggedInTheEnd) {
     EXPECT_EQ(logged("query_id") + " " + logged("outcome"), "slow unknown");
 }
 
+TEST_F(GatewayTest, AStatementThatHasEndedIsNotFollowedForAReplyThatWasLost) {
+    const auto lose_the_reply = [&](const std::string& request_id) {
+        snowflake.meanwhile = [] { throw net::Error(net::Error::Kind::broken, "reset"); };
+        EXPECT_THROW(submit("select costly", request_id), net::Error);
+    };
+    const auto bytes_that_giving_up_frees = [&] {
+        const std::size_t before = gateway->statement_bytes();
+        gateway->give_up_on_abandoned(Deadline::max());
+        return before - gateway->statement_bytes();
+    };
+    lose_the_reply("first");
+    submit("select costly", "first");
+    EXPECT_EQ(bytes_that_giving_up_frees(), 0U);
+
+    lose_the_reply("first");
+    EXPECT_EQ(bytes_that_giving_up_frees(), 0U);
+
+    lose_the_reply("never-retried");
+    EXPECT_GT(bytes_that_giving_up_frees(), 0U);
+    EXPECT_EQ(logged("request_id") + " " + logged("outcome"), "never-retried unknown");
+}
+
 TEST_F(GatewayTest, ARenewalCannotAdoptAnotherSession) {
     snowflake.replies = {R"({"success":true,"data":{"sessionToken":"new","sessionId":2}})"};
     call("POST", "/session/token-request", R"({"oldSessionToken":"token"})");
