@@ -1,8 +1,8 @@
 // firn analyze
 #include <unistd.h>
+
 #include <cerrno>
 #include <csignal>
-
 #include <filesystem>
 #include <fstream>
 #include <iostream>

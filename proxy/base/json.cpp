@@ -50,8 +50,8 @@ public:
     Skimmer(std::string_view text, std::span<const Path> paths, std::span<Raw> values)
         : text_(text), cursor_(text), paths_(paths), values_(values) {}
 
-    /// Returns whether the values can be trusted.
-    bool run() {
+    /// Throws, as simdjson does, if the values cannot be trusted.
+    void run() {
         std::uint32_t seen_parents = 0;
         for (ondemand::field field : cursor_.root()) {
             const std::string_view key = field.unescaped_key();
@@ -62,11 +62,13 @@ public:
             }
             const std::uint32_t parent = 1U << (child - paths_.begin());
             if ((std::exchange(seen_parents, seen_parents | parent) & parent) != 0) {
-                return false;
+                throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
             }
             take_members(key, field.value());
         }
-        return cursor_.is_at_end();
+        if (!cursor_.is_at_end()) {
+            throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+        }
     }
 
 private:
@@ -143,13 +145,9 @@ std::optional<std::int64_t> Raw::integer() const {
 }
 
 void skim_into(std::string_view object, std::span<const Path> paths, std::span<Raw> values) {
-    bool is_sound = false;
     try {
-        is_sound = Skimmer(object, paths, values).run();
+        Skimmer(object, paths, values).run();
     } catch (const simdjson::simdjson_error&) {
-        is_sound = false;
-    }
-    if (!is_sound) {
         std::ranges::fill(values, Raw());
     }
 }

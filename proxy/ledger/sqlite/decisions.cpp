@@ -1,4 +1,3 @@
-
 #include "proxy/base/digest.hpp"
 #include "proxy/ledger/sql/decision_table.hpp"
 #include "proxy/ledger/sqlite/connection.hpp"
