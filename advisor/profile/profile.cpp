@@ -16,14 +16,20 @@ std::string_view cell(const Row& row, std::string_view column) {
         "");
 }
 
-/// The cell's text, which is empty or a JSON object.
-std::string_view object_in(const Row& row, std::string_view column) {
-    const std::string_view text = cell(row, column);
-    if (!text.empty() && !json::Document(text).root().is_object()) {
-        throw InputError(fill("{} is not a JSON object", {column}));
+/// A cell that is empty or holds a JSON object.
+class ObjectCell {
+public:
+    ObjectCell(const Row& row, std::string_view column) : document_(cell(row, column)) {
+        if (!cell(row, column).empty() && !document_.root().is_object()) {
+            throw InputError(fill("{} is not a JSON object", {column}));
+        }
     }
-    return text;
-}
+
+    json::Value operator[](std::string_view key) const { return document_.root().first(key); }
+
+private:
+    json::Document document_;
+};
 
 /// The number, or the first in a list such as `[ 3, 8 ]`.
 std::optional<std::int64_t> first_id(std::string_view text) {
@@ -101,11 +107,9 @@ Operator to_operator(const Row& row) {
     if (!id || cell(row, "OPERATOR_TYPE").empty()) {
         throw InputError("it has no OPERATOR_ID or no OPERATOR_TYPE");
     }
-    const json::Document statistics(object_in(row, "OPERATOR_STATISTICS"));
-    const json::Document attributes(object_in(row, "OPERATOR_ATTRIBUTES"));
-    const json::Document times(object_in(row, "EXECUTION_TIME_BREAKDOWN"));
-    const json::Document spilling(statistics["spilling"].shown());
-    const json::Document pruning(statistics["pruning"].shown());
+    const ObjectCell statistics(row, "OPERATOR_STATISTICS");
+    const ObjectCell attributes(row, "OPERATOR_ATTRIBUTES");
+    const ObjectCell times(row, "EXECUTION_TIME_BREAKDOWN");
     const auto number = [](json::Value value) { return parse_number(value.shown()).value_or(0); };
     const auto parent = first_id(cell(row, "PARENT_OPERATORS"));
     return {
@@ -118,10 +122,10 @@ Operator to_operator(const Row& row) {
         .time_share = number(times["overall_percentage"]),
         .input_rows = parse_number(statistics["input_rows"].shown()),
         .output_rows = parse_number(statistics["output_rows"].shown()),
-        .local_spill = number(spilling["bytes_spilled_local_storage"]),
-        .remote_spill = number(spilling["bytes_spilled_remote_storage"]),
-        .partitions_scanned = number(pruning["partitions_scanned"]),
-        .partitions_total = number(pruning["partitions_total"]),
+        .local_spill = number(statistics["spilling"].first("bytes_spilled_local_storage")),
+        .remote_spill = number(statistics["spilling"].first("bytes_spilled_remote_storage")),
+        .partitions_scanned = number(statistics["pruning"].first("partitions_scanned")),
+        .partitions_total = number(statistics["pruning"].first("partitions_total")),
     };
 }
 

@@ -140,6 +140,13 @@ def test_profile():
     assert "11,800 of 12,000" in text and "Atlantis" not in text
 
 
+def test_profile_takes_the_first_of_a_repeated_key():
+    key = '""bytes_spilled_remote_storage""'
+    repeated = OPERATORS.read_text().replace(key, f"{key}: 7, {key}")
+    join, *_ = json.loads(run_firn("profile", "-", "--json", stdin=repeated).stdout)["operators"]
+    assert join["remote_spill_bytes"] == 7
+
+
 def test_profile_refuses_a_mix_of_queries():
     mixed = OPERATORS.read_text().replace("synthetic-000001", "another", 1)
     assert "more than one query" in run_firn("profile", "-", stdin=mixed, check=False).stderr
