@@ -24,7 +24,7 @@ public:
 
     void add(Progress& progress) {
         if (!progress.saved) {
-            progress.saved = progress.decision;
+            progress.saved.emplace(progress.decision);
         }
         const std::size_t bytes = bytes_of(progress);
         const Entry& entry =

@@ -28,11 +28,11 @@ Outcome outcome_of(const Reply& reply) {
 /// Until Snowflake answers, the context of a call to the SQL API is only the caller's claim.
 ledger::DecisionText without_claims(const Decision& decision, snowflake::Api api) {
     if (api == snowflake::Api::driver || decision.outcome != Outcome::pending) {
-        return decision;
+        return ledger::DecisionText(decision);
     }
     Decision vouched_for = decision;
     vouched_for.context = {};
-    return vouched_for;
+    return ledger::DecisionText(vouched_for);
 }
 
 void add_other_id(Decision& decision, const std::string& id) {
@@ -74,7 +74,7 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
         // An earlier attempt at the fallback got no answer, and the client may have cancelled since.
         if (progress->aborted && decision.query_id.empty()) {
             give_reason(decision, reasons::cancelled);
-            save(*progress, decision);
+            save(*progress);
         }
         return;
     }
@@ -84,7 +84,7 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
     decision.rewrite_query_id = decision.query_id.empty() ? failure.query_id : decision.query_id;
     decision.rewrite_error_code = failure.code;
     decision.query_id.clear();
-    save(*progress, decision);
+    save(*progress);
 }
 
 void Recorder::running(const Statement& statement, const Reply& reply, std::optional<net::Request> original) {
@@ -94,7 +94,7 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
         progress->last_heard_of = Clock::now();
         if (!reply.query_id.empty() && reply.query_id != progress->decision.query_id) {
             adopt_query_id(progress->decision, reply);
-            save(*progress, progress->decision);
+            save(*progress);
         }
         query_id = progress->decision.query_id;
     }
@@ -117,7 +117,7 @@ void Recorder::finished(const Statement& statement, const Reply& reply, Via via)
         decision.elapsed_ms = std::max<std::int64_t>(unix_millis() - decision.started_at, 0);
         ledger_.add_to_totals(decision);
     }
-    const ledger::TreatmentText& treatment = *save(*progress, decision).treatment;
+    const ledger::TreatmentText& treatment = *save(*progress).treatment;
     if (first) {
         metrics_.count(decision, treatment);
     }
@@ -171,6 +171,10 @@ void Recorder::quarantine(const Decision& decision) {
         fields.string("rewrite_query_id", decision.rewrite_query_id);
         log_.event(Level::warning, "quarantined", fields.string("code", decision.rewrite_error_code));
     }
+}
+
+const ledger::DecisionText& Recorder::save(Progress& progress) {
+    return save(progress, ledger::DecisionText(progress.decision));
 }
 
 const ledger::DecisionText& Recorder::save(Progress& progress, ledger::DecisionText text) {

@@ -37,6 +37,7 @@ public:
     void quarantine(const ledger::Decision& decision);
 
 private:
+    const ledger::DecisionText& save(Progress& progress);
     const ledger::DecisionText& save(Progress& progress, ledger::DecisionText text);
     void write_line(const Progress& progress, const ledger::TreatmentText& treatment, bool is_retry);
 

@@ -2,6 +2,7 @@
 
 #include "proxy/base/background.hpp"
 #include "proxy/base/digest.hpp"
+#include "proxy/base/short_spells.hpp"
 
 namespace firn::proxy::ledger {
 namespace {
@@ -14,6 +15,8 @@ constexpr std::size_t max_quarantined = 100'000;
 constexpr Duration pause_between_writes = 50ms;
 /// Shorter, since other replicas wait for what this one knows.
 constexpr Duration pause_between_shared_writes = 20ms;
+/// A write rests between spells of work only for this long, so that the writer keeps up with any load.
+constexpr Duration longest_leisurely_write = 50ms;
 constexpr Duration pause_after_failure = 1s;
 constexpr Duration maintenance_interval = 1min;
 /// For what other processes write: the kill switch and the quarantine.
@@ -273,7 +276,9 @@ void Ledger::write_until_stopped() {
         }
         const bool last_chance = stopping_;
         lock.unlock();
+        const Deadline late = Clock::now() + longest_leisurely_write;
         const bool worked = with_store(writer_store_, [&](Store& store) {
+            const ShortSpells spells([&] { return Clock::now() >= late || is_awaited(); });
             if (batch.size() > 0) {
                 store.write(batch, unix_millis(), stamp);
                 ++stamp.number;
@@ -298,6 +303,11 @@ void Ledger::write_until_stopped() {
         wake_.wait_for(lock, worked ? pause : pause_after_failure,
                        [this] { return stopping_ || (!is_failing_ && awaited_ > written_); });
     }
+}
+
+bool Ledger::is_awaited() {
+    const std::lock_guard lock(mutex_);
+    return stopping_ || awaited_ > written_;
 }
 
 /// Applies retention, and learns of any quarantine that a wrong clock has hidden.

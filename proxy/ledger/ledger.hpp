@@ -41,6 +41,7 @@ public:
     void end_session(const std::string& session_id);
     enum class Version { first, later };
     void save_decision(DecisionText decision, Version version = Version::later);
+    void save_decision(const Decision& decision) { save_decision(DecisionText(decision)); }
     void add_to_totals(const Decision& decision);
     void save_size_history(const SizeHistory& history);
     /// Whether every change so far was written within the time that a read may take.
@@ -75,6 +76,7 @@ private:
                                      std::string key);
 
     void write_until_stopped();
+    bool is_awaited();
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);
     void follow_others(Store& store);

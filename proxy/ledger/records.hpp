@@ -190,9 +190,9 @@ private:
     std::uint32_t query_id_size_ = 0;
 };
 
-/// One version of a decision, written once for the ledger, the log and a retry.
+/// One version of a decision, written once for the ledger and a retry.
 struct DecisionText {
-    DecisionText(const Decision& decision) : occurrence(decision), treatment(text_of(decision)) {}
+    explicit DecisionText(const Decision& decision) : occurrence(decision), treatment(text_of(decision)) {}
 
     OccurrenceText occurrence;
     std::shared_ptr<const TreatmentText> treatment;

@@ -1,10 +1,13 @@
 #include "proxy/ledger/sqlite/connection.hpp"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <map>
+#include <mutex>
 #include <stdexcept>
 
+#include "proxy/base/short_spells.hpp"
 #include "proxy/ledger/sql/decision_table.hpp"
 
 namespace firn::proxy::ledger::sqlite {
@@ -14,6 +17,27 @@ struct Close {
     void operator()(sqlite3* database) const { sqlite3_close(database); }
     void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 };
+
+int rest_between_steps(void*) {
+    ShortSpells::rest_if_due();
+    return SQLITE_OK;
+}
+
+ssize_t rest_and_write(int descriptor, const void* bytes, std::size_t size, off64_t offset) {
+    ShortSpells::rest_if_due();
+    return ::pwrite64(descriptor, bytes, size, offset);
+}
+
+/// If SQLite refuses either setting, it works as well without.
+void configure_library() {
+    // Or SQLite takes a global lock around each allocation, only to count it.
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    // A commit and a checkpoint call no progress handler, and spend their time writing pages.
+    if (sqlite3_vfs* const files = sqlite3_vfs_find(nullptr);
+        files != nullptr && files->xSetSystemCall != nullptr) {
+        files->xSetSystemCall(files, "pwrite64", reinterpret_cast<sqlite3_syscall_ptr>(rest_and_write));
+    }
+}
 
 class CurrentRow final : public Database::Row {
 public:
@@ -40,6 +64,8 @@ public:
         check(status);
         check(sqlite3_busy_timeout(opened, 2000));
         if (writable) {
+            constexpr int steps_between_calls = 200;
+            sqlite3_progress_handler(opened, steps_between_calls, rest_between_steps, nullptr);
             // Readers then never wait for the writer, and a crash of firn loses no commit.
             script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
         }
@@ -117,8 +143,8 @@ private:
 }  // namespace
 
 std::unique_ptr<Database> connect(std::string path, bool writable) {
-    // Or SQLite takes a global lock around each allocation, only to count it.
-    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    static std::once_flag configured;
+    std::call_once(configured, configure_library);
     return std::make_unique<Connection>(std::move(path), writable);
 }
 

@@ -1,0 +1,28 @@
+// Spreads a background thread's work out in time.
+#pragma once
+
+#include <functional>
+
+#include "proxy/base/units.hpp"
+
+namespace firn::proxy {
+
+/// While one exists, its thread works in short spells and sleeps between them. With few cores, milliseconds
+/// of work without a break would crowd the I/O threads onto the others, and statements would queue.
+class ShortSpells {
+public:
+    /// Asks `is_urgent` at the end of each spell, and goes straight on if it is.
+    explicit ShortSpells(std::function<bool()> is_urgent);
+    ShortSpells(const ShortSpells&) = delete;
+    ShortSpells& operator=(const ShortSpells&) = delete;
+    ~ShortSpells();
+
+    /// For long work to call often. Does nothing on a thread that has no ShortSpells.
+    static void rest_if_due();
+
+private:
+    const std::function<bool()> is_urgent_;
+    Deadline end_of_spell_;
+};
+
+}  // namespace firn::proxy
