@@ -82,7 +82,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         co_await sync_.catch_up(submission);
     }
-    if (request.mentions_alter || request.async || request.allows_several_statements) {
+    if (request.may_need_search()) {
         co_await expect_changes(submission);
     }
     if (among_replicas) {
@@ -323,6 +323,7 @@ Task<Answer> Statements::ask(const Caller& caller, net::Request& http, std::stri
     Session after = before;
     Answer answer = co_await channel_.ask(http, caller.api, after);
     if (answer.reply.state == State::succeeded) {
+        after.parameters.keep_flags_not_altered_by(sql, before.parameters);
         after.parameters.after_statement(sql);
     }
     sessions_.update(caller.shared, before, after);

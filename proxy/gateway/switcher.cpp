@@ -11,7 +11,7 @@ using State = snowflake::Reply::State;
 
 namespace {
 
-/// Whether firn has never moved the session, as it has not most. If so, notes where it is.
+/// Whether the session is on its own warehouse, as most are. If so, notes which that is, without copying it.
 bool is_at_home(const SharedSession& shared, Guarded<routing::SessionState>& state) {
     const auto noted = state.lock();
     const auto open = shared->lock();

@@ -179,11 +179,13 @@ Task<> Channel::preface_message(net::Response& response, std::string_view remark
     std::string prefaced;
     const Reader preface = [&](const std::string& text) {
         const json::Document document(text);
-        const std::string message = std::string(remark).append(document["message"].string());
-        prefaced = json::edit(text, {{"message", json::quote(message)}});
+        if (const json::Value message = document["message"]; message.is_string()) {
+            prefaced =
+                json::edit(text, {{"message", json::quote(std::string(remark).append(message.string()))}});
+        }
     };
-    const bool was_read = co_await read(response.headers, response.body, preface);
-    if (was_read) {
+    co_await read(response.headers, response.body, preface);
+    if (!prefaced.empty()) {
         response.headers.remove("Content-Encoding");
         response.body.bytes = std::move(prefaced);
     }

@@ -29,6 +29,11 @@ std::string squeezed(std::string_view text) {
     return out;
 }
 
+/// A search, not a parse: the ALTER may sit in a script or in EXECUTE IMMEDIATE's string.
+bool alters(std::string_view upper_case_sql, const Watched& parameter) {
+    return upper_case_sql.find(parameter.name, upper_case_sql.find("ALTER")) != std::string_view::npos;
+}
+
 }  // namespace
 
 bool Parameters::set(std::string_view name, std::string_view value) {
@@ -71,11 +76,9 @@ void Parameters::set_reported(json::Raw list) {
 }
 
 void Parameters::before_statement(std::string_view sql) {
-    // A search, not a parse: the ALTER may sit in a script or in EXECUTE IMMEDIATE's string.
     const std::string upper = to_upper(sql);
-    const std::size_t alter = upper.find("ALTER");
     for (const Watched& parameter : watched) {
-        if (upper.find(parameter.name, alter) != std::string::npos) {
+        if (alters(upper, parameter)) {
             last_report = 0;
             this->*parameter.differs = true;
         }
@@ -97,6 +100,14 @@ void Parameters::after_statement(std::string_view sql) {
         if (text ==
             "ALTERSESSIONSET" + std::string(parameter.name) + "=" + std::string(parameter.default_value)) {
             set(parameter.name, parameter.default_value);
+        }
+    }
+}
+
+void Parameters::keep_flags_not_altered_by(std::string_view sql, const Parameters& before) {
+    for (const Watched& parameter : watched) {
+        if (before.*parameter.differs && !(this->*parameter.differs) && !alters(to_upper(sql), parameter)) {
+            this->*parameter.differs = true;
         }
     }
 }

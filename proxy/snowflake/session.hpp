@@ -50,6 +50,11 @@ struct Parameters {
     /// Takes that back if `sql`, which succeeded, plainly restores a default or sets the tag.
     void after_statement(std::string_view sql);
 
+    /// Sets each flag again that `before` had, unless `sql`, whose reply has been read, alters that
+    /// parameter. Any other statement's reply may report the value from before an ALTER on another of the
+    /// client's threads.
+    void keep_flags_not_altered_by(std::string_view sql, const Parameters& before);
+
     /// Makes the change from `before` to `after`, and keeps any other that has been made since `before`.
     void take_change(const Parameters& before, const Parameters& after);
 

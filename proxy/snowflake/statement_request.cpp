@@ -87,7 +87,7 @@ void StatementRequest::set_own_parameters(Session& session) const {
 }
 
 bool StatementRequest::may_change_context_unseen() const {
-    if (!async && !allows_several_statements) {
+    if (!may_hide_a_use()) {
         return false;
     }
     // A search, not a parse: the USE may sit in a script or in EXECUTE IMMEDIATE's string.

@@ -25,6 +25,8 @@ struct StatementRequest {
     /// Whether it may run a USE of which no reply will tell: an async one, or one before a statement that
     /// fails.
     bool may_change_context_unseen() const;
+    /// False for most statements. Then neither of those two has anything to find.
+    bool may_need_search() const { return mentions_alter || may_hide_a_use(); }
 
     /// What to change in `body` to send other text, given as a JSON string, in place of `sql`.
     std::vector<json::Edit> edits_to_send(std::string quoted_sql) const;
@@ -48,6 +50,9 @@ struct StatementRequest {
     bool async = false;
     bool describe_only = false;
     bool allows_several_statements = false;
+
+private:
+    bool may_hide_a_use() const { return async || allows_several_statements; }
 };
 
 }  // namespace firn::proxy::snowflake

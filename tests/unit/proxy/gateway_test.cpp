@@ -272,6 +272,39 @@ TEST_F(GatewayTest, ASearchPathSetsTheCatalogAside) {
     EXPECT_EQ(options.catalog, nullptr);
 }
 
+std::string reporting_abort_on_error(const std::string& value) {
+    return R"({"success":true,"data":{"parameters":[{"name":"TRANSACTION_ABORT_ON_ERROR","value":)" + value +
+           "}]}}";
+}
+
+TEST_F(GatewayTest, AReplyThatOvertakesAnAlterSessionDoesNotUndoIt) {
+    snowflake.replies = {reporting_abort_on_error("true"), reporting_abort_on_error("false")};
+    snowflake.meanwhile = [&] { submit("select 1"); };
+    submit("alter session set transaction_abort_on_error = true");
+    submit("select costly");
+    EXPECT_EQ(last_sent(), "select costly");
+}
+
+TEST_F(GatewayTest, TheResultOfAnOlderQueryDoesNotUndoAnAlterSession) {
+    snowflake.replies = {running, reporting_abort_on_error("true"), reporting_abort_on_error("false")};
+    submit("select 1");
+    submit("alter session set transaction_abort_on_error = true");
+    call("GET", "/queries/slow/result");
+    submit("select costly");
+    EXPECT_EQ(last_sent(), "select costly");
+}
+
+TEST_F(GatewayTest, AnyReplyMayReportAParameterAndAnAltersOwnMayReportItsDefault) {
+    snowflake.replies = {reporting_abort_on_error("true")};
+    submit("call sets_it()");
+    submit("select costly");
+    EXPECT_EQ(last_sent(), "select costly");
+    snowflake.replies = {reporting_abort_on_error("false")};
+    submit("alter session unset transaction_abort_on_error");
+    submit("select costly");
+    EXPECT_EQ(last_sent(), "select cheap");
+}
+
 TEST_F(GatewayTest, AnotherSessionsPollNeverRunsTheClientsText) {
     snowflake.replies = {running};
     submit("select costly");
@@ -287,6 +320,19 @@ TEST_F(GatewayTest, NoFallbackIntoASchemaThatHasChangedMeanwhile) {
     submit("use schema other");
     EXPECT_NE(call("GET", "/queries/slow/result").find("firn sent a rewrite"), std::string::npos);
     EXPECT_EQ(snowflake.received.size(), 3U);
+}
+
+TEST_F(GatewayTest, AnErrorThatCannotBePrefacedIsRelayedAsItIs) {
+    for (const std::string message : {R"("line 1: \ud83d")", "\"line 1: \xff\"", R"({"text":"line 1"})"}) {
+        const std::string failure = R"({"success":false,"code":"000904","message":)" + message + "}";
+        const std::string schema = random_uuid();  // The last one's rewrite is quarantined.
+        const std::string moved = R"({"success":true,"data":{"finalSchemaName":")" + schema + "\"}}";
+        snowflake.replies = {running, moved, failure};
+        submit("select costly");
+        ASSERT_EQ(last_sent(), "select cheap");
+        submit("use schema other");
+        EXPECT_EQ(call("GET", "/queries/slow/result"), failure);
+    }
 }
 
 TEST_F(GatewayTest, AStatementThatNobodyPollsIsLoggedInTheEnd) {
