@@ -49,6 +49,14 @@ def test_a_use_whose_result_is_polled_at_the_other_replica(warehouse, start_repl
     assert line_of(a, session.query(a))["team"] == "finance"
 
 
+def test_a_request_that_firn_cannot_read_may_have_changed_the_session(pair, open_session):
+    a, b = pair
+    session = open_session(a, b)
+    assert not session.query(a, "select no_such_column", request_id="not%20plain").json["success"]
+    assert session.run(b) == ("forwarded", "uncertain_policy")
+    assert session.run(b) == REWRITTEN
+
+
 def test_a_statement_is_only_observed_while_an_earlier_one_is_unaccounted_for(pair, open_session):
     a, b = pair
     session = open_session(a, b)
