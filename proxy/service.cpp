@@ -9,6 +9,7 @@
 #include "proxy/admin/admin.hpp"
 #include "proxy/admin/samples.hpp"
 #include "proxy/base/watched_files.hpp"
+#include "proxy/ledger/folder_claim.hpp"
 #include "proxy/net/certificates.hpp"
 #include "proxy/policy/watcher.hpp"
 #include "proxy/shadow/catalog_keeper.hpp"
@@ -69,6 +70,11 @@ public:
             addresses.string("admin", admin_server_->address().text());
             admin_server_->start();
         }
+        if (claim_->is_held_by_another()) {
+            log_->event(Level::error, "ledger_in_use",
+                        json::Object().string("cause", "another firn serves from " + state_.name() +
+                                                           ": replicas need a postgresql:// URL as --state"));
+        }
         server_.start();
         log_->event(Level::info, "listening",
                     addresses.string("upstream", settings.upstream.origin.address.text()));
@@ -94,6 +100,7 @@ public:
     }
 
     void drain() {
+        claim_.reset();  // A successor may start while this process drains.
         admin_.report_draining();
         log_->event(Level::info, "draining", json::Object());
         std::this_thread::sleep_for(settings_.drain_delay);
@@ -191,6 +198,7 @@ private:
     gateway::Analyzer analyzer_{settings_.analyzer, net::start_workers(settings_.threads + 1), counters_};
     const ledger::Location state_{settings_.state};
     const ledger::Opener open_store_ = server_opener(state_);
+    std::optional<ledger::FolderClaim> claim_{state_};
     // With replicas, requests also wait on these threads for writes.
     ledger::Ledger ledger_{open_store_, net::start_workers(state_.is_shared() ? 4 : 1), ledger_settings(),
                            *log_, counters_};

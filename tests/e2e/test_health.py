@@ -62,3 +62,18 @@ def test_metrics_tell_of_the_certificate_in_force(start_firn, tmp_path):
     firn.signal(signal.SIGHUP)
     wait_for(lambda: level(firn, 'firn_reload_broken{what="certificate"}') == 0, "the reload")
     assert level(firn, "firn_certificate_expiry_timestamp_seconds") == expiry() < first
+
+
+def test_a_second_proxy_on_one_sqlite_ledger_says_so_unless_the_first_is_draining(start_firn):
+    first = start_firn(flags={"--drain-delay": 600})
+
+    def output_of_another():
+        other = start_firn(flags={"--state": first.state})
+        assert other.stop() == 0
+        return other.output()
+
+    assert "ledger_in_use" in output_of_another()
+    first.signal(signal.SIGTERM)
+    wait_for(lambda: health(first.admin_port) == (1, "draining"), "the drain")
+    assert "ledger_in_use" not in output_of_another() + first.output()
+    first.kill()
