@@ -17,6 +17,7 @@ Command pause_command();
 Command policy_command();
 Command resume_command();
 Command profile_command();
+Command quarantine_command();
 Command report_command();
 Command rewrite_command();
 Command serve_command();
@@ -24,9 +25,9 @@ Command verdicts_command();
 
 inline std::vector<Command> all_commands() {
     return {
-        serve_command(),    rewrite_command(), analyze_command(), profile_command(), explain_command(),
-        verdicts_command(), report_command(),  compare_command(), doctor_command(),  policy_command(),
-        pause_command(),    resume_command(),  certs_command(),   health_command(),
+        serve_command(),    rewrite_command(),    analyze_command(), profile_command(), explain_command(),
+        verdicts_command(), quarantine_command(), report_command(),  compare_command(), doctor_command(),
+        policy_command(),   pause_command(),      resume_command(),  certs_command(),   health_command(),
     };
 }
 

@@ -58,7 +58,7 @@ groups:
         expr: increase(firn_quarantined_total[1h]) > 0
         labels: {severity: warning}
         annotations:
-          summary: A rewrite was quarantined, and its statement now goes out as written. See the event quarantined.
+          summary: A rewrite was quarantined, and its statement now goes out as written. See firn quarantine.
 
       - alert: FirnRewriterErrors
         expr: increase(firn_rewriter_errors_total[1h]) > 0

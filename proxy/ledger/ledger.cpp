@@ -166,7 +166,11 @@ void Ledger::read_quarantine(Store& store, std::int64_t saved_since) {
     const std::vector<Quarantined> stored = store.quarantined(saved_since, max_quarantined);
     const auto known = quarantine_.lock();
     for (const Quarantined& entry : stored) {
-        known->insert_or_assign(entry.rewrite_key, entry.since);
+        if (entry.is_lifted()) {
+            known->erase(entry.rewrite_key);
+        } else {
+            known->insert_or_assign(entry.rewrite_key, entry.since);
+        }
     }
 }
 

@@ -127,6 +127,10 @@ struct Quarantined {
     std::string shape;
     std::string error_code;
     std::int64_t since = 0;
+
+    /// Lifting keeps the row, so that running proxies read of it. To every version of firn it looks expired.
+    Quarantined lifted() const { return {rewrite_key, team, shape, error_code, 0}; }
+    bool is_lifted() const { return since == 0; }
 };
 
 /// What is known of one shape's runs, and the size that was learned from them.

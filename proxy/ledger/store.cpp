@@ -22,7 +22,7 @@ constexpr std::array prunes_by_time = {
     "DELETE FROM size_histories WHERE key IN "
     "(SELECT key FROM size_histories WHERE saved_at < ?1 LIMIT ?2) RETURNING 1",
     "DELETE FROM quarantine WHERE rewrite_key IN "
-    "(SELECT rewrite_key FROM quarantine WHERE since < ?1 LIMIT ?2) RETURNING 1",
+    "(SELECT rewrite_key FROM quarantine WHERE since < ?1 AND saved_at < ?1 LIMIT ?2) RETURNING 1",
 };
 constexpr const char* prune_treatments =
     "DELETE FROM treatments WHERE id IN (SELECT id FROM treatments "

@@ -41,6 +41,7 @@ public:
     // The newest first.
 
     void latest_decisions(std::int64_t limit, const std::function<void(const Decision&)>& visit);
+    /// With those that were lifted.
     std::vector<Quarantined> quarantined(std::int64_t saved_since, std::size_t limit);
     std::vector<SizeHistory> size_histories(std::size_t limit);
 

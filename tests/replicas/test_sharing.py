@@ -44,6 +44,10 @@ def test_quarantine_and_the_kill_switch_are_shared(warehouse, start_replica, ope
     assert session.run(a) == ("fell_back", "did_not_compile")
     wait_for(lambda: session.run(b) == ("forwarded", "quarantined"))
 
+    run_firn("quarantine", "lift", "--team", "everyone", "--state", a.state)
+    wait_for(lambda: session.run(a) == session.run(b) == REWRITTEN)
+    assert "ledger_in_use" not in a.output() + b.output()
+
 
 def test_trials_at_both_replicas_add_up_to_one_verdict_that_every_command_reads(start_dashboards, ledger):
     a, b = start_dashboards(policy())

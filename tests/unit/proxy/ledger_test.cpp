@@ -119,6 +119,17 @@ TEST_P(LedgerTest, QuarantineAndKillSwitchReachAnotherProcess) {
         eventually([&] { return other->is_paused() && other->is_quarantined(decision.rewrite_key()); }));
 }
 
+TEST_P(LedgerTest, ALiftedQuarantineIsKeptForReplicasThatHaveNotLookedYet) {
+    Batch batch;
+    batch.quarantined.push_back(Quarantined{"key", "bi", "shape", "000904", 90 * day}.lifted());
+    store->write(batch, 100 * day);
+    store->prune({99 * day, 100});
+    ASSERT_EQ(store->quarantined(0, 10).size(), 1U);
+    EXPECT_TRUE(store->quarantined(0, 10)[0].is_lifted());
+    store->prune({101 * day, 100});
+    EXPECT_TRUE(store->quarantined(0, 10).empty());
+}
+
 TEST_P(LedgerTest, ADecisionIsFoundAndReplacedBehindTensOfThousandsOfLaterOnes) {
     const auto write = [&](int first, int end, Outcome outcome) {
         Batch batch;
