@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/settings.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/ledger/location.hpp"
 
 namespace firn::cli {
 namespace {
@@ -51,6 +52,13 @@ void describe(CLI::Option& option, const Flag& flag) {
     option.description(proxy::join(proxy::split(lines, '\n'), "\n"));
 }
 
+/// After a mistyped flag or command, CLI11 quotes the rest of the line, which may hold the ledger's URL.
+std::string without_credentials(std::string_view message) {
+    std::vector<std::string_view> words = proxy::split(message, ' ');
+    std::ranges::replace_if(words, proxy::ledger::is_meant_for_a_server, "(hidden)");
+    return proxy::join(words, " ");
+}
+
 class CommandLine {
 public:
     CommandLine() {
@@ -68,6 +76,9 @@ public:
     int run(int argc, char** argv) {
         try {
             app_.parse(argc, argv);
+        } catch (const CLI::ExtrasError& error) {
+            app_.exit(CLI::ExtrasError(without_credentials(error.what()), error.get_exit_code()));
+            return usage_or_input_error;
         } catch (const CLI::ParseError& error) {
             return app_.exit(error) == 0 ? 0 : usage_or_input_error;
         }

@@ -1,5 +1,7 @@
 #include "cli/service_login.hpp"
 
+#include "proxy/base/text.hpp"
+
 namespace firn::cli {
 
 std::vector<Flag> ServiceLoginFlags::after(std::vector<Flag> own) {
@@ -35,8 +37,15 @@ bool ServiceLoginFlags::given() const {
 }
 
 proxy::snowflake::ServiceLoginSettings ServiceLoginFlags::settings() const {
-    if (upstream.empty() || values.credentials.user.empty()) {
-        throw std::invalid_argument("logging in to Snowflake needs --upstream and --service-user");
+    std::vector<std::string> missing;
+    if (upstream.empty()) {
+        missing.emplace_back("--upstream");
+    }
+    if (values.credentials.user.empty()) {
+        missing.emplace_back("--service-user");
+    }
+    if (!missing.empty()) {
+        throw std::invalid_argument("logging in to Snowflake needs " + proxy::join(missing, " and "));
     }
     proxy::snowflake::ServiceLoginSettings settings = values;
     try {

@@ -25,18 +25,18 @@ bool is_postgres_url(std::string_view state) {
     return state.starts_with("postgresql://") || state.starts_with("postgres://");
 }
 
-/// Taken for a folder, such text would put its password into messages and onto the disk.
+}  // namespace
+
 bool is_meant_for_a_server(std::string_view state) {
     return state.find(":/") != std::string_view::npos || state.find("password=") != std::string_view::npos ||
            state.find('@', state.find(':')) != std::string_view::npos;
 }
 
-}  // namespace
-
 Location::Location(std::string state)
     : state_(std::move(state)),
       is_shared_(is_postgres_url(state_)),
       name_(is_shared_ ? postgres::name_of(state_) : state_) {
+    // Taken for a folder, such text would put its password into messages and onto the disk.
     if (!is_shared_ && is_meant_for_a_server(state_)) {
         throw std::invalid_argument("--state must be a folder, or a URL that starts with postgresql://");
     }

@@ -9,6 +9,9 @@ constexpr const char* state_help = "The folder or postgresql:// URL that firn se
 
 enum class Access { read_only, read_write };
 
+/// Whether it looks like a URL or a connection string, and so may hold a password.
+bool is_meant_for_a_server(std::string_view state);
+
 class Location {
 public:
     /// Throws std::invalid_argument for a malformed URL, or one of another kind.

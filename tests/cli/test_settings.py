@@ -213,3 +213,14 @@ def test_a_dry_run_checks_the_files_and_touches_nothing(config, serve_config, ce
     assert "absent.key" in refusal(*dry_run, "--service-user", "FIRN", "--service-key-file", "absent.key")
     config("team: bi\nmode: fast", "policies/bi.yaml")
     assert "bi.yaml:2" in refusal(*dry_run)
+
+
+@pytest.mark.parametrize("words", [["verdicts", "--json", "a", "b", "--stat"], ["pase", "--state"]])
+def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
+    message = refusal(*words, "postgresql://firn:secret@db/ledger")
+    assert "--stat" in message and "secret" not in message
+
+
+def test_only_the_missing_part_of_a_login_is_named():
+    message = refusal("doctor", "--upstream", "https://localhost:1")
+    assert "--service-user" in message and "--upstream" not in message
