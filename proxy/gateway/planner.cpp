@@ -211,6 +211,9 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
     if (ledger_.is_paused()) {
         return reasons::paused;
     }
+    if (!ledger_.has_been_read() || !shadow_.has_read_verdicts()) {
+        return reasons::ledger_unread;
+    }
     if (!submission.caller.view.is_current) {
         return reasons::out_of_step;
     }

@@ -42,6 +42,8 @@ constexpr Reason uncertain_policy{
     "uncertain_policy", "The user, role, warehouse or tag is unknown, and another policy might match it."};
 constexpr Reason not_enforced{"not_enforced", "No policy enforces these rules for this session."};
 constexpr Reason paused{"paused", "firn is paused by its kill switch."};
+constexpr Reason ledger_unread{
+    "ledger_unread", "firn has not yet been able to read its kill switch, quarantine and verdicts."};
 constexpr Reason not_rolled_out{"not_rolled_out", "The policy's rollout has not reached this user."};
 constexpr Reason excepted{"excepted", "The policy lists this statement as an exception."};
 constexpr Reason opted_out{"opted_out", "The statement opts out with a firn:off comment."};

@@ -10,7 +10,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t max_waiting_records = 20'000;
-constexpr std::size_t max_quarantined = 100'000;
 /// A lone change is written at once. Under load, this pause gathers many into one transaction.
 constexpr Duration pause_between_writes = 50ms;
 /// Shorter, since other replicas wait for what this one knows.
@@ -152,7 +151,7 @@ void Ledger::note_pause(bool paused) {
 
 void Ledger::follow_others(Store& store) {
     const std::int64_t now = unix_millis();
-    read_quarantine(store, looked_at_ - overlap_of_looks.count());
+    quarantine_.read(store, looked_at_ - overlap_of_looks.count());
     looked_at_ = now;
     const bool paused = store.is_paused();
     next_look_ = Clock::now() + pause_between_looks;
@@ -160,18 +159,7 @@ void Ledger::follow_others(Store& store) {
     if (!waiting_.paused) {
         note_pause(paused);
     }
-}
-
-void Ledger::read_quarantine(Store& store, std::int64_t saved_since) {
-    const std::vector<Quarantined> stored = store.quarantined(saved_since, max_quarantined);
-    const auto known = quarantine_.lock();
-    for (const Quarantined& entry : stored) {
-        if (entry.is_lifted()) {
-            known->erase(entry.rewrite_key);
-        } else {
-            known->insert_or_assign(entry.rewrite_key, entry.since);
-        }
-    }
+    has_been_read_ = true;
 }
 
 std::vector<SizeHistory> Ledger::size_histories(std::size_t limit) {
@@ -183,18 +171,15 @@ std::vector<SizeHistory> Ledger::size_histories(std::size_t limit) {
 bool Ledger::quarantine(const Decision& decision) {
     const Quarantined entry{decision.rewrite_key(), decision.team, decision.shape,
                             decision.rewrite_error_code, unix_millis()};
-    {
-        const auto known = quarantine_.lock();
-        if (known->size() >= max_quarantined || !known->emplace(entry.rewrite_key, entry.since).second) {
-            return false;
-        }
+    if (!quarantine_.add(entry)) {
+        return false;
     }
     enqueue([&](Batch& batch) { batch.quarantined.push_back(entry); });
     return true;
 }
 
 bool Ledger::is_quarantined(const std::string& rewrite_key) {
-    return quarantine_.lock()->contains(rewrite_key);
+    return quarantine_.contains(rewrite_key);
 }
 
 template <typename Record>
@@ -317,8 +302,8 @@ bool Ledger::is_awaited() {
 /// Applies retention, and learns of any quarantine that a wrong clock has hidden.
 void Ledger::maintain(Store& store) {
     const std::int64_t keep_since = unix_millis() - Duration(settings_.retention).count();
-    read_quarantine(store, 0);
-    std::erase_if(*quarantine_.lock(), [&](const auto& entry) { return entry.second < keep_since; });
+    quarantine_.read(store, 0);
+    quarantine_.forget_before(keep_since);
     const bool more = store.prune({keep_since, settings_.max_decisions});
     next_maintenance_ = Clock::now() + (more ? Duration(0) : maintenance_interval);
 }

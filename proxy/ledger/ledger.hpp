@@ -11,6 +11,7 @@
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/log.hpp"
 #include "proxy/ledger/location.hpp"
+#include "proxy/ledger/quarantine.hpp"
 #include "proxy/net/workers.hpp"
 
 namespace firn::proxy::ledger {
@@ -53,6 +54,8 @@ public:
     /// The kill switch. It takes effect at once, and other processes on this ledger follow within a second.
     void set_paused(bool paused);
     bool is_paused() const { return paused_; }
+    /// Until then, the kill switch may be on and any rewrite in quarantine.
+    bool has_been_read() const { return has_been_read_; }
 
     /// The newest first. It blocks, so it is for start-up.
     std::vector<SizeHistory> size_histories(std::size_t limit);
@@ -80,7 +83,6 @@ private:
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);
     void follow_others(Store& store);
-    void read_quarantine(Store& store, std::int64_t saved_since);
     void note_pause(bool paused);
 
     const Opener open_;
@@ -88,12 +90,12 @@ private:
     const LedgerSettings settings_;
     Log& log_;
     Counters& counters_;
-    /// From a rewrite's key to when it was quarantined.
-    Guarded<std::unordered_map<std::string, std::int64_t>> quarantine_;
+    Quarantine quarantine_;
     std::atomic<Deadline> next_complaint_{};
     std::atomic<Deadline> skip_reads_until_{};
     std::atomic<Deadline> failed_at_{};
     std::atomic<bool> paused_ = false;
+    std::atomic<bool> has_been_read_ = false;
 
     std::mutex mutex_;
     std::condition_variable wake_;

@@ -242,6 +242,7 @@ void Book::read_changes(VerdictStore& store) {
         }
     }
     memory_.lock()->trusted_until = Clock::now() + trust_without_ledger_;
+    has_been_read_ = true;
     if (everything || !changed.empty()) {
         publish_counts();
     }

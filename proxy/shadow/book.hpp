@@ -23,6 +23,7 @@ public:
 
     // These never wait for the ledger.
 
+    bool has_been_read() const { return has_been_read_; }
     Standing standing(const std::string& key);
     bool wants_trial(const std::string& key);
     std::size_t timing_count(const std::string& key);
@@ -71,6 +72,7 @@ private:
     Counters& counters_;
     const Duration trust_without_ledger_;
     Guarded<Memory> memory_;
+    std::atomic<bool> has_been_read_ = false;
 
     /// Guards the members below. It is held from a read to its `remember`, so versions keep their order.
     std::mutex store_mutex_;

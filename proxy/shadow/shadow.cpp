@@ -88,6 +88,7 @@ public:
     }
 
     bool has_service_login() const override { return login_ != nullptr; }
+    bool has_read_verdicts() const override { return book_.has_been_read(); }
     Standing standing(const std::string& key) override { return book_.standing(key); }
 
     void finished(const Decision& decision, const std::shared_ptr<const Watch>& watch,

@@ -15,6 +15,8 @@ public:
     virtual ~Shadow() = default;
 
     virtual bool has_service_login() const = 0;
+    /// Until then, any rewrite may be blocked or a known mismatch.
+    virtual bool has_read_verdicts() const { return true; }
     virtual Standing standing(const std::string& key) = 0;
     /// Once the outcome is known, and before the client has the reply. `rows` is the size of its result.
     virtual void finished(const ledger::Decision& decision, const std::shared_ptr<const Watch>& watch,

@@ -168,12 +168,17 @@ def test_a_locked_ledger_holds_up_nobody(firn, log_in):
     wait_for_ledger(firn, reply.json["data"]["queryId"])
 
 
-def test_firn_serves_without_its_ledger(firn, log_in):
+def test_firn_serves_without_its_ledger_and_rewrites_once_it_has_read_it(firn, log_in):
     firn.stop()
-    (firn.state / "ledger.sqlite").write_bytes(b"not a database" * 1000)
+    file = firn.state / "ledger.sqlite"
+    file.write_bytes(b"not a database" * 1000)
     firn.start()
-    assert treatment(firn, log_in(firn).query(QUERY)) == ("rewritten", "enforced")
+    client = log_in(firn)
+    reply = client.query(QUERY)
+    assert ids_in(reply) == QUERY_IDS and treatment(firn, reply) == ("forwarded", "ledger_unread")
     assert "not a database" in wait_for(lambda: events(firn, "ledger_failed"))[0]["cause"]
+    file.unlink()
+    wait_for(lambda: treatment(firn, client.query(QUERY)) == ("rewritten", "enforced"))
 
 
 def test_past_its_time_budget_the_original_goes_out(warehouse, start_firn, log_in):

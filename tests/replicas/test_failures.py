@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.e2e.support import QUERY, QUERY_IDS, events, ids_in, line_of, new_table
-from tests.harness import connect, run_firn, wait_for
+from tests.harness import RawClient, connect, run_firn, wait_for
 from tests.replicas.balancer import balance
 from tests.replicas.support import BY_ROLE, OUT_OF_STEP, REWRITTEN
 
@@ -111,6 +111,21 @@ def test_a_use_that_dies_unrecorded_with_its_replica_misleads_no_other(postgres,
     assert numbered.run(a) == OUT_OF_STEP
     assert unnumbered.run(a) == ("forwarded", "uncertain_policy")
     assert line_of(a, unnumbered.query(a))["team"] == "finance"
+
+
+def test_a_replica_that_starts_without_postgres_does_not_forget_a_pause(postgres, start_replica):
+    firn = start_replica()
+    run_firn("pause", "--state", firn.state)
+
+    def reason():
+        with RawClient(firn) as client:
+            body = {"statement": QUERY, "database": "DEMO", "schema": "PUBLIC", "role": "BI"}
+            return firn.statement(client.sql_api("POST", "", body).json["statementHandle"])["reason"]
+
+    with postgres.stopped():
+        firn.restart()
+        assert reason() == "ledger_unread"
+    assert wait_for(lambda: (now := reason()) != "ledger_unread" and now) == "paused"
 
 
 def test_a_frozen_postgres_holds_up_no_query_start_or_stop(postgres, start_replica, open_session):
