@@ -38,18 +38,22 @@ def recorded_statement(connection, state):
 def test_a_backup_of_a_running_firn_can_be_restored(kind, request, start_firn, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if kind == "sqlite":
-        state, backup, restore = str(tmp_path / "ledger"), ("sqlite3", ".backup"), ("sqlite3", ".restore")
+        state = str(tmp_path / "ledger")
+        backup, restore = ("sqlite3", "VACUUM INTO"), [("sqlite3", ".restore")]
     else:
         server = request.getfixturevalue("postgres")
-        state, backup, restore = server.url(server.new_database()), ("pg_dump", ""), ("pg_restore", "")
+        state = server.url(server.new_database())
+        backup, restore = ("pg_dump", ""), [("pg_restore", ""), ("psql", "")]
     firn = start_firn(flags={"--state": state})
     with connect(firn) as connection:
         before = recorded_statement(connection, state)
         documented(*backup, state)
         after = recorded_statement(connection, state)
         firn.stop()
-        documented(*restore, state)
+        for step in restore:
+            documented(*step, state)
         firn.start()
+        assert firn.statement(recorded_statement(connection, state))["reason"] == "unknown_session"
 
     assert (is_known(before, state), is_known(after, state)) == (True, False)
     with connect(firn) as connection:
