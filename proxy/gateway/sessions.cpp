@@ -1,6 +1,7 @@
 #include "proxy/gateway/sessions.hpp"
 
 #include "proxy/base/digest.hpp"
+#include "proxy/base/text.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -28,6 +29,18 @@ void take_in(OpenSession& open, const ledger::StoredSession& stored, const std::
     sync.contested |= stored.contested;
     sync.was_elsewhere |= stored.sequence > sync.known.complete_to();
     sync.known.add_all_to(stored.sequence);
+}
+
+void take_running_uses(Session& session, const Session& before, const Session& after) {
+    std::erase_if(session.running_uses, [&](const std::string& id) {
+        return contains(before.running_uses, id) && !contains(after.running_uses, id);
+    });
+    for (const std::string& id : after.running_uses) {
+        if (!contains(before.running_uses, id) && !contains(session.running_uses, id)) {
+            session.running_uses.push_back(id);
+        }
+    }
+    session.context_in_doubt |= !session.running_uses.empty();
 }
 
 bool is_worth_saving(const Session& before, Session after) {
@@ -137,6 +150,7 @@ void Sessions::update(const SharedSession& shared, const Session& before, const 
     if (after.context_in_doubt != before.context_in_doubt) {
         open->session.context_in_doubt = after.context_in_doubt;
     }
+    take_running_uses(open->session, before, after);
     if (after.parameters != before.parameters) {
         open->session.parameters.take_change(before.parameters, after.parameters);
     }

@@ -32,6 +32,11 @@ bool may_fall_back(const Statement& statement) {
     return progress->decision.action == Action::rewritten && !progress->decision.compiled_first;
 }
 
+/// Then the word USE is only in a comment, a name or a literal.
+bool is_one_query(const Statement& statement) {
+    return statement->lock()->decision.kind == to_string(StatementKind::query);
+}
+
 /// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
 bool was_cancelled_unsent(const Statement& statement) {
     const auto progress = statement->lock();
@@ -82,6 +87,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         co_await sync_.catch_up(submission);
     }
+    co_await running_uses_.check_oldest(submission);
     if (request.may_need_search()) {
         co_await expect_changes(submission);
     }
@@ -108,6 +114,9 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     }
     try {
         Answer answer = co_await send(submission, statement);
+        if (submission.may_hide_a_use && !is_one_query(statement)) {
+            running_uses_.follow(submission.caller.shared, answer.reply);
+        }
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &http);
         co_await sync_.before_answering(submission.caller, state);
@@ -237,12 +246,13 @@ Task<> Statements::read(Submission& submission) {
 }
 
 /// Before it is sent: the session's next statement may not wait for this one's reply.
-Task<> Statements::expect_changes(const Submission& submission) {
+Task<> Statements::expect_changes(Submission& submission) {
     const snowflake::StatementRequest& request = submission.request;
     const std::function<void()> assume_the_worst = [&] {
+        submission.may_hide_a_use = request.may_change_context_unseen();
         sessions_.change(submission.caller.shared, [&](Session& session) {
             session.parameters.before_statement(request.sql_that_alters());
-            session.context_in_doubt |= request.may_change_context_unseen();
+            session.context_in_doubt |= submission.may_hide_a_use;
         });
     };
     co_await channel_.work_on(request.sql, assume_the_worst);

@@ -3,6 +3,7 @@
 
 #include "proxy/gateway/planner.hpp"
 #include "proxy/gateway/recorder.hpp"
+#include "proxy/gateway/running_uses.hpp"
 #include "proxy/gateway/session_sync.hpp"
 
 namespace firn::proxy::gateway {
@@ -32,7 +33,7 @@ private:
     /// Fills in `caller`, which has its `api`.
     Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
-    Task<> expect_changes(const Submission& submission);
+    Task<> expect_changes(Submission& submission);
     Task<Answer> send(Submission& submission, const Statement& statement);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
                                                            const Statement& statement);
@@ -49,6 +50,7 @@ private:
     Router& router_;
     Tracker& tracker_;
     Recorder& recorder_;
+    RunningUses running_uses_{channel_, sessions_};
     const Deadline started_ = Clock::now();
 };
 

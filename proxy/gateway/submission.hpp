@@ -41,6 +41,7 @@ struct Submission {
     std::int64_t received_at = unix_millis();
     /// When its body had arrived: the time from here to sending it is firn's.
     Deadline read_at = Clock::now();
+    bool may_hide_a_use = false;  ///< What `request.may_change_context_unseen` found.
 };
 
 /// What to do with a statement.

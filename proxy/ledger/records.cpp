@@ -38,6 +38,7 @@ void session_fields(auto& visit, auto& session) {
     visit("own_warehouse", session.placement.own_warehouse);
     visit("login_warehouse", session.placement.login_warehouse);
     visit("switched", session.placement.switched);
+    visit("running_uses", session.running_uses);
 }
 
 void run_fields(auto& visit, auto& run) {

@@ -106,12 +106,7 @@ void Hints::study(const ledger::Decision& decision, std::shared_ptr<const policy
 }
 
 Task<> Hints::fetch(std::shared_ptr<const Study> study) {
-    net::Request request;
-    request.method = "GET";
-    request.target = snowflake::query_figures_path(study->query_id);
-    request.headers.add("Authorization", study->authorization);
-    request.headers.add("Accept", "application/json");
-    request.headers.add("User-Agent", "firn");
+    net::Request request = snowflake::query_figures_request(study->query_id, study->authorization);
     request.timeout = fetch_timeout;
     std::optional<snowflake::QueryFigures> figures;
     const snowflake::Channel::Reader read = [&](const std::string& text) {

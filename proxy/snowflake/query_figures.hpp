@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "proxy/net/http.hpp"
 #include "proxy/snowflake/warehouse_size.hpp"
 
 namespace firn::proxy::snowflake {
@@ -18,10 +19,12 @@ struct QueryFigures {
     std::int64_t scanned_bytes = 0;
     std::int64_t spilled_bytes = 0;  ///< To local and to remote storage.
     std::int64_t produced_rows = 0;
+    bool has_ended = false;  ///< False also for a status that firn does not know.
 };
 
 /// To GET, with the token of a session that may see the statement.
 std::string query_figures_path(std::string_view query_id);
+net::Request query_figures_request(std::string_view query_id, std::string_view authorization);
 
 /// Unset if the reply is a refusal, or does not list the statement yet.
 std::optional<QueryFigures> read_query_figures(const std::string& reply);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "proxy/base/json.hpp"
 #include "proxy/snowflake/result_parameters.hpp"
@@ -82,6 +83,8 @@ struct Session {
     bool context_in_doubt = false;
     Parameters parameters;
     Placement placement;
+    /// The query ids of statements that may yet run a USE. While there are any, the context stays in doubt.
+    std::vector<std::string> running_uses;
 
     /// Where it would be without firn.
     const std::string& own_warehouse() const {
