@@ -218,7 +218,7 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
         return reasons::out_of_step;
     }
     if (session.context_in_doubt) {
-        return reasons::uncertain_policy;
+        return reasons::session_in_doubt;
     }
     if (plan.analysis->opts_out) {
         return reasons::opted_out;

@@ -8,6 +8,8 @@ namespace firn::proxy::gateway {
 struct Reason {
     std::string_view code;
     std::string_view explanation;
+
+    bool operator==(const Reason&) const = default;
 };
 
 inline void give_reason(ledger::Decision& decision, const Reason& reason) {
@@ -40,6 +42,8 @@ constexpr Reason out_of_step{"session_out_of_step",
                              "Another replica may have changed this session, and the ledger cannot say how."};
 constexpr Reason uncertain_policy{
     "uncertain_policy", "The user, role, warehouse or tag is unknown, and another policy might match it."};
+constexpr Reason session_in_doubt{
+    "uncertain_policy", "An earlier statement may have changed the session, and no reply has yet told how."};
 constexpr Reason not_enforced{"not_enforced", "No policy enforces these rules for this session."};
 constexpr Reason paused{"paused", "firn is paused by its kill switch."};
 constexpr Reason ledger_unread{

@@ -1,39 +1,11 @@
 #include "proxy/gateway/session_sync.hpp"
 
-#include "proxy/base/text.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
 
 using Number = std::optional<std::int64_t>;
-
-/// Whether it may change the session in a way that only its reply will tell.
-/// A search, not a parse: the words may sit in a script or in EXECUTE IMMEDIATE's string.
-bool may_change_session(std::string_view sql) {
-    static constexpr auto alone = std::to_array<std::string_view>({"USE", "CALL", "EXECUTE", "QUERY_TAG"});
-    // Creating one of these selects it, and dropping or renaming one can unselect it.
-    static constexpr auto objects =
-        std::to_array<std::string_view>({"DATABASE", "SCHEMA", "WAREHOUSE", "ROLE"});
-    static constexpr auto verbs =
-        std::to_array<std::string_view>({"CREATE", "REPLACE", "TRANSIENT", "ALTER", "DROP"});
-    const auto is_in_word = [](char c) {
-        return (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-    };
-
-    const std::string upper = to_upper(sql);
-    std::string_view previous;
-    for (auto start = std::ranges::find_if(upper, is_in_word); start != upper.end();) {
-        const auto end = std::find_if_not(start, upper.end(), is_in_word);
-        const std::string_view word(start, end);
-        if (contains(alone, word) || (contains(objects, word) && contains(verbs, previous))) {
-            return true;
-        }
-        previous = word;
-        start = std::find_if(end, upper.end(), is_in_word);
-    }
-    return false;
-}
 
 /// A doubt may have been settled by a poll at another replica. Until the first read nothing is assumed, since
 /// JDBC numbers from 0 and the others from 1.
@@ -53,11 +25,6 @@ Task<> SessionSync::catch_up(Submission& submission) {
     View& view = caller.view;
     const snowflake::StatementRequest& request = submission.request;
     view.number = request.sequence_id;
-    const std::function<void()> search = [&] {
-        view.may_change_session = !request.readable || may_change_session(request.sql);
-    };
-    co_await channel_.work_on(request.sql, search);
-
     view.was_read = !needs_no_read(*caller.shared->lock(), view.number);
     if (view.was_read) {
         view.is_current = co_await read_up_to(submission, view.number);
@@ -84,17 +51,13 @@ Task<bool> SessionSync::read_up_to(const Submission& submission, Number number) 
     }
     // Without numbers, nothing shows whether a USE went to a replica that could not record it.
     if (read && !number && ledger_.has_failed_since(last_read)) {
-        doubt_context(shared);
+        sessions_.change(shared, [](snowflake::Session& session) { session.context_in_doubt = true; });
     }
     co_return read&& knows_all_before(shared, number);
 }
 
 void SessionSync::count(const Submission& submission) {
     const Caller& caller = submission.caller;
-    // If its reply is never recorded, the session stays in doubt, and not in its old context.
-    if (caller.view.may_change_session) {
-        doubt_context(caller.shared);
-    }
     if (!caller.view.number) {
         return;
     }
@@ -104,10 +67,6 @@ void SessionSync::count(const Submission& submission) {
     if (!open->sync.contested) {
         ledger_.save_sequence(open->session.id, open->sync.known.complete_to());
     }
-}
-
-void SessionSync::doubt_context(const SharedSession& shared) {
-    sessions_.change(shared, [](snowflake::Session& session) { session.context_in_doubt = true; });
 }
 
 Task<> SessionSync::before_sending(const Submission& submission, const Statement& statement) {

@@ -11,8 +11,8 @@ namespace firn::proxy::gateway {
 
 class SessionSync {
 public:
-    SessionSync(snowflake::Channel& channel, Sessions& sessions, ledger::Ledger& ledger)
-        : channel_(channel), sessions_(sessions), ledger_(ledger) {}
+    SessionSync(snowflake::Channel& /*channel*/, Sessions& sessions, ledger::Ledger& ledger)
+        : sessions_(sessions), ledger_(ledger) {}
 
     bool applies_to(const Caller& caller) const {
         return ledger_.is_shared() && caller.shared && caller.session.identified;
@@ -30,9 +30,7 @@ public:
 private:
     Task<bool> read_up_to(const Submission& submission, std::optional<std::int64_t> number);
     Task<> publish(const Caller& caller);
-    void doubt_context(const SharedSession& shared);
 
-    snowflake::Channel& channel_;
     Sessions& sessions_;
     ledger::Ledger& ledger_;
 };

@@ -1,7 +1,6 @@
 #include "proxy/gateway/sessions.hpp"
 
 #include "proxy/base/digest.hpp"
-#include "proxy/base/text.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -24,23 +23,12 @@ void take_in(OpenSession& open, const ledger::StoredSession& stored, const std::
         open.session.parameters.for_results = not_stored;
         sync.contested |= sync.has_unwritten_change();
         sync.was_elsewhere = true;
+        ++open.disturbances;
     }
     sync.revision_read = std::max(sync.revision_read, stored.revision);
     sync.contested |= stored.contested;
     sync.was_elsewhere |= stored.sequence > sync.known.complete_to();
     sync.known.add_all_to(stored.sequence);
-}
-
-void take_running_uses(Session& session, const Session& before, const Session& after) {
-    std::erase_if(session.running_uses, [&](const std::string& id) {
-        return contains(before.running_uses, id) && !contains(after.running_uses, id);
-    });
-    for (const std::string& id : after.running_uses) {
-        if (!contains(before.running_uses, id) && !contains(session.running_uses, id)) {
-            session.running_uses.push_back(id);
-        }
-    }
-    session.context_in_doubt |= !session.running_uses.empty();
 }
 
 bool is_worth_saving(const Session& before, Session after) {
@@ -140,34 +128,21 @@ Task<SharedSession> Sessions::find(std::string token) {
 }
 
 void Sessions::update(const SharedSession& shared, const Session& before, const Session& after) {
-    if (!shared || before == after) {
-        return;
-    }
-    const auto open = shared->lock();
-    if (after.context != before.context) {
-        open->session.context = after.context;
-    }
-    if (after.context_in_doubt != before.context_in_doubt) {
-        open->session.context_in_doubt = after.context_in_doubt;
-    }
-    take_running_uses(open->session, before, after);
-    if (after.parameters != before.parameters) {
-        open->session.parameters.take_change(before.parameters, after.parameters);
-    }
-    if (after.placement != before.placement) {
-        open->session.placement = after.placement;
-    }
-    if (open->session.identified && is_worth_saving(before, after)) {
-        save(*open);
-    }
+    change(shared, [&](Session& session) { session.take_change(before, after); });
 }
 
 void Sessions::change(const SharedSession& shared, const std::function<void(Session&)>& make) {
     if (shared) {
-        const Session before = shared->lock()->session;
-        Session after = before;
-        make(after);
-        update(shared, before, after);
+        const auto open = shared->lock();
+        const Session before = open->session;
+        make(open->session);
+        save_if_changed(*open, before);
+    }
+}
+
+void Sessions::save_if_changed(OpenSession& open, const Session& before) {
+    if (open.session.identified && is_worth_saving(before, open.session)) {
+        save(open);
     }
 }
 

@@ -29,11 +29,21 @@ struct SyncState {
     bool has_unwritten_change() const { return changes_written < changes; }
 };
 
+/// What this process has asked Snowflake about a session's pending changes. See session_changes.hpp.
+struct Inquiries {
+    Deadline not_before;
+    std::chrono::milliseconds pause{0};
+    std::vector<std::string> ended;  ///< Query ids that the session still lists.
+};
+
 struct OpenSession {
     snowflake::Session session;
     /// When this process first met it, if another process saw its login or none did.
     std::optional<Deadline> met_at;
     SyncState sync;
+    /// Counts the changes begun here or read from another replica, any of which can outdate a reply.
+    std::uint64_t disturbances = 0;
+    Inquiries inquiries;
 };
 using SharedSession = std::shared_ptr<Guarded<OpenSession>>;
 
@@ -53,8 +63,10 @@ public:
     /// meanwhile.
     void update(const SharedSession& shared, const snowflake::Session& before,
                 const snowflake::Session& after);
-    /// The same for a change to the session as it is now.
+    /// Calls `make` with the session as it is now, under its lock.
     void change(const SharedSession& shared, const std::function<void(snowflake::Session&)>& make);
+    /// For a caller that holds the lock, and found the session as `before`.
+    void save_if_changed(OpenSession& open, const snowflake::Session& before);
 
     /// Takes in what other replicas have saved. False if the ledger does not answer, or lacks the session.
     Task<bool> refresh(SharedSession shared, std::string token);

@@ -12,7 +12,6 @@ using ledger::Decision;
 using snowflake::Answer;
 using snowflake::Api;
 using snowflake::Channel;
-using snowflake::Session;
 using State = snowflake::Reply::State;
 
 /// How long after a restart a request may be a retry without saying so.
@@ -30,11 +29,6 @@ void use_fallback_id(net::Request& request) {
 bool may_fall_back(const Statement& statement) {
     const auto progress = statement->lock();
     return progress->decision.action == Action::rewritten && !progress->decision.compiled_first;
-}
-
-/// Then the word USE is only in a comment, a name or a literal.
-bool is_one_query(const Statement& statement) {
-    return statement->lock()->decision.kind == to_string(StatementKind::query);
 }
 
 /// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
@@ -82,28 +76,28 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     Submission submission{http, Caller{api}, snowflake::StatementRequest(http, api)};
     co_await identify(http, submission.caller);
     co_await read(submission);
-    const snowflake::StatementRequest& request = submission.request;
     const bool among_replicas = sync_.applies_to(submission.caller);
     if (among_replicas) {
         co_await sync_.catch_up(submission);
     }
-    co_await running_uses_.check_oldest(submission);
-    if (request.may_need_search()) {
-        co_await expect_changes(submission);
-    }
+    Statement statement = co_await tracker_.open(submission);
+    co_await changes_.expect(submission, statement);
     if (among_replicas) {
         sync_.count(submission);
     }
 
-    Statement statement = co_await tracker_.open(submission);
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
         Plan plan;
         co_await planner_.plan(submission, plan);
+        if (plan.hands_off == reasons::session_in_doubt) {
+            changes_.inquire(submission);
+        }
         std::optional<net::Response> refusal = co_await compile_first(channel_, recorder_, submission, plan);
         if (!refusal) {
             refusal = co_await router_.place(submission, statement, plan);
         }
         if (refusal) {
+            changes_.withdraw(submission.caller);
             co_return std::move(*refusal);
         }
         recorder_.decided(statement, std::move(plan), submission);
@@ -114,9 +108,6 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     }
     try {
         Answer answer = co_await send(submission, statement);
-        if (submission.may_hide_a_use && !is_one_query(statement)) {
-            running_uses_.follow(submission.caller.shared, answer.reply);
-        }
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &http);
         co_await sync_.before_answering(submission.caller, state);
@@ -150,7 +141,8 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
         co_await sessions_.refresh(caller.shared, snowflake::token_of(http));
     }
     caller.context_at_submission = decision.context;
-    Answer answer = co_await ask(caller, http);
+    caller.change_key = decision.key;
+    Answer answer = co_await changes_.ask(caller, http);
     if (!is_submitter && answer.reply.query_id != polled) {
         co_return std::move(answer.http);  // Snowflake did not show this caller the statement.
     }
@@ -245,27 +237,16 @@ Task<> Statements::read(Submission& submission) {
     co_await channel_.read_request(submission.http, read_body);
 }
 
-/// Before it is sent: the session's next statement may not wait for this one's reply.
-Task<> Statements::expect_changes(Submission& submission) {
-    const snowflake::StatementRequest& request = submission.request;
-    const std::function<void()> assume_the_worst = [&] {
-        submission.may_hide_a_use = request.may_change_context_unseen();
-        sessions_.change(submission.caller.shared, [&](Session& session) {
-            session.parameters.before_statement(request.sql_that_alters());
-            session.context_in_doubt |= submission.may_hide_a_use;
-        });
-    };
-    co_await channel_.work_on(request.sql, assume_the_worst);
-}
-
 /// Sends what was decided. Each attempt at one statement sends the same bytes.
 Task<Answer> Statements::send(Submission& submission, const Statement& statement) {
     const Caller& caller = submission.caller;
     const snowflake::StatementRequest& request = submission.request;
     if (was_cancelled_unsent(statement)) {
+        changes_.withdraw(caller);
         co_return cancelled();
     }
     if (!request.readable && statement->lock()->decision.action == Action::rewritten) {
+        changes_.withdraw(caller);
         co_return try_again();
     }
     std::shared_ptr<const Analysis> rewrite = decided_rewrite(statement);
@@ -276,11 +257,11 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
         if (statement->lock()->decision.was_resent()) {
             use_fallback_id(submission.http);
         }
-        co_return co_await ask(caller, submission.http, request.sql_that_alters());
+        co_return co_await changes_.ask(caller, submission.http, request.sql_that_alters());
     }
     const std::vector<json::Edit> edits = request.edits_to_send(rewrite->quoted_rewrite);
     net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
-    Answer answer = co_await ask(caller, rewritten);
+    Answer answer = co_await changes_.ask(caller, rewritten);
     if (answer.reply.state != State::did_not_compile) {
         co_return std::move(answer);
     }
@@ -321,23 +302,7 @@ Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statem
         co_return std::move(answer);
     }
     use_fallback_id(original);
-    co_return co_await ask(caller, original);
-}
-
-/// Sends a statement or a poll, and learns from the reply what has changed in the session.
-Task<Answer> Statements::ask(const Caller& caller, net::Request& http, std::string_view sql) {
-    Session before = caller.shared ? Session(caller.shared->lock()->session) : Session();
-    if (caller.context_at_submission) {
-        before.context = *caller.context_at_submission;
-    }
-    Session after = before;
-    Answer answer = co_await channel_.ask(http, caller.api, after);
-    if (answer.reply.state == State::succeeded) {
-        after.parameters.keep_flags_not_altered_by(sql, before.parameters);
-        after.parameters.after_statement(sql);
-    }
-    sessions_.update(caller.shared, before, after);
-    co_return std::move(answer);
+    co_return co_await changes_.ask(caller, original);
 }
 
 /// For a rewrite's compile error when the client's text cannot be sent in its place.

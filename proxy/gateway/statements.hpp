@@ -3,7 +3,7 @@
 
 #include "proxy/gateway/planner.hpp"
 #include "proxy/gateway/recorder.hpp"
-#include "proxy/gateway/running_uses.hpp"
+#include "proxy/gateway/session_changes.hpp"
 #include "proxy/gateway/session_sync.hpp"
 
 namespace firn::proxy::gateway {
@@ -33,13 +33,11 @@ private:
     /// Fills in `caller`, which has its `api`.
     Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
-    Task<> expect_changes(Submission& submission);
     Task<Answer> send(Submission& submission, const Statement& statement);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
                                                            const Statement& statement);
     Task<Answer> fall_back(const Caller& caller, const Statement& statement, net::Request original,
                            const snowflake::Reply& failure);
-    Task<Answer> ask(const Caller& caller, net::Request& http, std::string_view sql = {});
     Task<> own_up(const Statement& statement, Answer& answer);
     net::Response conclude(const Statement& statement, Answer answer, const net::Request* submitted);
 
@@ -50,7 +48,7 @@ private:
     Router& router_;
     Tracker& tracker_;
     Recorder& recorder_;
-    RunningUses running_uses_{channel_, sessions_};
+    SessionChanges changes_{channel_, sessions_};
     const Deadline started_ = Clock::now();
 };
 

@@ -31,6 +31,11 @@ struct Caller {
     /// Another process was serving the session not long ago, and may have seen this request.
     bool lately_inherited = false;
     View view;
+    /// False for a retry or a poll, whose reply may describe the session as it was long ago.
+    bool is_first_attempt = false;
+    /// What its statement would be listed under among the session's pending changes.
+    std::string change_key;
+    bool began_change = false;  ///< This call put it there.
 };
 
 /// One attempt by the client to run a statement.
@@ -41,7 +46,6 @@ struct Submission {
     std::int64_t received_at = unix_millis();
     /// When its body had arrived: the time from here to sending it is firn's.
     Deadline read_at = Clock::now();
-    bool may_hide_a_use = false;  ///< What `request.may_change_context_unseen` found.
 };
 
 /// What to do with a statement.

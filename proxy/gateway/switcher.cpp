@@ -156,14 +156,14 @@ Task<Switcher::Move> Switcher::move(Trip& trip, std::string warehouse) {
         co_return Move::done;
     }
     trip.state.lock()->moving_to(warehouse);
-    const Session before = trip.session;
-    snowflake::Answer answer = co_await access_.use(trip.submission.http, warehouse, trip.session);
+    Session reported;  // Not taken in: another thread may be changing the rest of the session.
+    snowflake::Answer answer = co_await access_.use(trip.submission.http, warehouse, reported);
     const State result = answer.reply.state;
     const auto state = trip.state.lock();
     if (result == State::succeeded) {
         trip.session.context.warehouse = warehouse;
-        trip.session.parameters = before.parameters;  // Another thread may be changing them.
-        sessions_.update(trip.submission.caller.shared, before, trip.session);
+        sessions_.change(trip.submission.caller.shared,
+                         [&](Session& session) { session.context.warehouse = warehouse; });
         state->is_on(warehouse);
         co_return Move::done;
     }

@@ -16,6 +16,9 @@ constexpr std::array<std::string_view, 5> outcome_names = {"pending", "detached"
 
 // Each record lists its fields once, for a Writer or a Reader to visit.
 
+template <typename MaybeConst, typename Record>
+concept Is = std::same_as<std::remove_const_t<MaybeConst>, Record>;
+
 void context_fields(auto& visit, auto& context) {
     visit("user", context.user);
     visit("role", context.role);
@@ -38,10 +41,16 @@ void session_fields(auto& visit, auto& session) {
     visit("own_warehouse", session.placement.own_warehouse);
     visit("login_warehouse", session.placement.login_warehouse);
     visit("switched", session.placement.switched);
-    visit("running_uses", session.running_uses);
+    visit("pending_changes", session.pending_changes);
 }
 
-void run_fields(auto& visit, auto& run) {
+void item_fields(auto& visit, Is<snowflake::PendingChange> auto& change) {
+    visit("key", change.key);
+    visit("query_id", change.query_id);
+    visit("is_alone", change.is_alone);
+}
+
+void item_fields(auto& visit, Is<SizeHistory::Run> auto& run) {
     visit("execution_ms", run.execution_ms);
     visit("scanned_bytes", run.scanned_bytes);
     visit("spilled_bytes", run.spilled_bytes);
@@ -58,7 +67,7 @@ void size_history_fields(auto& visit, auto& history) {
     visit("measured_at", history.measured_at);
 }
 
-void note_fields(auto& visit, auto& note) {
+void item_fields(auto& visit, Is<Note> auto& note) {
     visit("rule", note.rule);
     visit("applied", note.applied);
     visit("code", note.code);
@@ -125,7 +134,6 @@ void treatment_fields(auto& visit, auto& treatment) {
 }
 
 using Notes = std::shared_ptr<const std::vector<Note>>;
-using Runs = std::vector<SizeHistory::Run>;
 using snowflake::Size;
 
 struct Writer {
@@ -155,24 +163,20 @@ struct Writer {
         }
     }
 
-    void operator()(std::string_view key, const Runs& runs) {
+    template <typename Item>
+    void operator()(std::string_view key, const std::vector<Item>& items) {
         std::string list;
-        for (const SizeHistory::Run& run : runs) {
+        for (const Item& item : items) {
             Writer writer;
-            run_fields(writer, run);
+            item_fields(writer, item);
             list += (list.empty() ? "" : ",") + writer.object.text();
         }
         object.raw(key, "[" + list + "]");
     }
 
     void operator()(std::string_view key, const Notes& notes) {
-        std::string list;
-        for (std::size_t i = 0; notes && i < notes->size(); ++i) {
-            Writer writer;
-            note_fields(writer, (*notes)[i]);
-            list += (i == 0 ? "" : ",") + writer.object.text();
-        }
-        object.raw(key, "[" + list + "]");
+        const std::vector<Note> none;
+        (*this)(key, notes ? *notes : none);
     }
 };
 
@@ -207,19 +211,17 @@ struct Reader {
         }
     }
 
-    void operator()(std::string_view key, Runs& runs) const {
+    template <typename Item>
+    void operator()(std::string_view key, std::vector<Item>& items) const {
         for (const json::Value item : object[key].items()) {
             const Reader reader{item};
-            run_fields(reader, runs.emplace_back());
+            item_fields(reader, items.emplace_back());
         }
     }
 
     void operator()(std::string_view key, Notes& notes) const {
         auto list = std::make_shared<std::vector<Note>>();
-        for (const json::Value item : object[key].items()) {
-            const Reader reader{item};
-            note_fields(reader, list->emplace_back());
-        }
+        (*this)(key, *list);
         notes = std::move(list);
     }
 

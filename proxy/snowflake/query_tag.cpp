@@ -30,11 +30,19 @@ std::optional<std::string> leading_string(std::string_view text) {
     return std::nullopt;
 }
 
+std::size_t find_altered_tag(std::string_view upper_case_sql) {
+    return upper_case_sql.find(parameter, upper_case_sql.find("SESSION", upper_case_sql.find("ALTER")));
+}
+
 }  // namespace
+
+bool may_set_query_tag(std::string_view sql) {
+    return find_altered_tag(to_upper(sql)) != std::string::npos;
+}
 
 void follow_query_tag(std::string_view sql, std::optional<std::string>& tag) {
     const std::string upper = to_upper(sql.substr(0, 2 * longest_query_tag));
-    const std::size_t at = upper.find(parameter, upper.find("SESSION", upper.find("ALTER")));
+    const std::size_t at = find_altered_tag(upper);
     if (at == std::string::npos) {
         return;
     }

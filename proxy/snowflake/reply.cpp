@@ -103,7 +103,7 @@ void read_driver_reply(Reply& reply, std::string_view text, Session& session) {
         take_name(session.context.warehouse, warehouse);
         take_name(session.context.database, database);
         take_name(session.context.schema, schema);
-        session.context_in_doubt = !session.running_uses.empty();
+        session.context_in_doubt = false;
         session.parameters.set_reported(parameters);
     } else {
         reply.state = reply.session_refused ? no_verdict : failed;

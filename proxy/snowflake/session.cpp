@@ -137,6 +137,18 @@ void Parameters::take_change(const Parameters& before, const Parameters& after) 
     }
 }
 
+void Session::take_change(const Session& before, const Session& after) {
+    if (after.context != before.context) {
+        context = after.context;
+    }
+    if (after.parameters != before.parameters) {
+        parameters.take_change(before.parameters, after.parameters);
+    }
+    if (after.placement != before.placement) {
+        placement = after.placement;
+    }
+}
+
 std::string name_from(std::string_view text) {
     constexpr std::size_t longest_name = 255 * 4;  // 255 characters of UTF-8.
     return text.size() <= longest_name ? std::string(text) : std::string();

@@ -71,6 +71,16 @@ struct Placement {
     bool operator==(const Placement&) const = default;
 };
 
+/// A statement that may change the session, and is not known to have ended.
+struct PendingChange {
+    std::string key;       ///< Its decision's, which each attempt shares.
+    std::string query_id;  ///< Empty until a reply gives it.
+    /// No other has overlapped it, so its own reply tells how it left the session.
+    bool is_alone = false;
+
+    bool operator==(const PendingChange&) const = default;
+};
+
 struct Session {
     /// firn's own name for it, which outlasts its tokens. Request ids are unique only within it.
     std::string id;
@@ -79,17 +89,20 @@ struct Session {
     /// false.
     bool identified = false;
     Context context;
-    /// A USE may have run without a reply that says so. The next reply that gives the context settles it.
+    /// A USE may have run without a reply that says so. See gateway/session_changes.hpp.
     bool context_in_doubt = false;
     Parameters parameters;
     Placement placement;
-    /// The query ids of statements that may yet run a USE. While there are any, the context stays in doubt.
-    std::vector<std::string> running_uses;
+    /// While there are any, the context is in doubt.
+    std::vector<PendingChange> pending_changes;
 
     /// Where it would be without firn.
     const std::string& own_warehouse() const {
         return placement.own_warehouse.empty() ? context.warehouse : placement.own_warehouse;
     }
+
+    /// Makes the change of context, parameters and placement from `before` to `after`, and keeps any other.
+    void take_change(const Session& before, const Session& after);
 
     bool operator==(const Session&) const = default;
 };

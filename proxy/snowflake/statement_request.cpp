@@ -3,34 +3,13 @@
 #include "proxy/base/digest.hpp"
 #include "proxy/base/json_writer.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/snowflake/statement_words.hpp"
 
 namespace firn::proxy::snowflake {
 namespace {
 
 std::string_view sql_key(Api api) {
     return api == Api::driver ? "sqlText" : "statement";
-}
-
-/// Every statement is searched, so blocks without "ALT" are ruled out by a loop that the compiler vectorises.
-bool has_alter(std::string_view sql) {
-    constexpr std::string_view word = "ALTER";
-    constexpr std::size_t block = 64;
-    const auto may_start_in_block = [](const char* text) {
-        constexpr char lower = 'a' - 'A';
-        unsigned char found = 0;
-        for (std::size_t i = 0; i < block; ++i) {
-            found |=
-                ((text[i] | lower) == 'a') & ((text[i + 1] | lower) == 'l') & ((text[i + 2] | lower) == 't');
-        }
-        return found != 0;
-    };
-    for (; sql.size() >= block + word.size(); sql.remove_prefix(block)) {
-        if (may_start_in_block(sql.data()) &&
-            to_upper(sql.substr(0, block + word.size())).find(word) != std::string::npos) {
-            return true;
-        }
-    }
-    return to_upper(sql).find(word) != std::string::npos;
 }
 
 bool counts_several_statements(json::Value parameters) {
@@ -65,7 +44,8 @@ void StatementRequest::read_body(std::string text, Session& session) {
     body = std::move(text);
     sql = statement.string();
     sql_hash = quick_hash(sql);
-    mentions_alter = has_alter(sql);
+    mentions_alter = mentions(sql, "ALTER");
+    only_about_rows_ = is_only_about_rows(sql);
     allows_several_statements = counts_several_statements(parameters);
     if (!parameters.members().empty() || !parameters.items().empty()) {
         own_parameters = parameters.shown();
@@ -87,18 +67,7 @@ void StatementRequest::set_own_parameters(Session& session) const {
 }
 
 bool StatementRequest::may_change_context_unseen() const {
-    if (!may_hide_a_use()) {
-        return false;
-    }
-    // A search, not a parse: the USE may sit in a script or in EXECUTE IMMEDIATE's string.
-    const std::string upper = " " + to_upper(sql);
-    const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    for (std::size_t at = upper.find("USE"); at != std::string::npos; at = upper.find("USE", at + 1)) {
-        if (!is_in_word(upper[at - 1]) && !is_in_word(upper[at + 3])) {
-            return true;
-        }
-    }
-    return false;
+    return !readable || (!describe_only && !only_about_rows_ && has_words_that_change_a_session(sql));
 }
 
 std::vector<json::Edit> StatementRequest::edits_to_send(std::string quoted_sql) const {

@@ -22,11 +22,10 @@ struct StatementRequest {
     /// `sql` if the word ALTER is anywhere in it, else empty. Only such text can change a parameter.
     std::string_view sql_that_alters() const { return mentions_alter ? sql : std::string_view(); }
 
-    /// Whether it may run a USE of which no reply will tell: an async one, or one before a statement that
-    /// fails.
+    /// Whether it may change the context or the tag, which only a timely reply would then tell.
     bool may_change_context_unseen() const;
     /// False for most statements. Then neither of those two has anything to find.
-    bool may_need_search() const { return mentions_alter || may_hide_a_use(); }
+    bool may_need_search() const { return !readable || mentions_alter || !only_about_rows_; }
 
     /// What to change in `body` to send other text, given as a JSON string, in place of `sql`.
     std::vector<json::Edit> edits_to_send(std::string quoted_sql) const;
@@ -52,7 +51,7 @@ struct StatementRequest {
     bool allows_several_statements = false;
 
 private:
-    bool may_hide_a_use() const { return async || allows_several_statements; }
+    bool only_about_rows_ = false;
 };
 
 }  // namespace firn::proxy::snowflake

@@ -15,86 +15,13 @@ from tests.e2e.support import (
     treatment,
     wait_for_ledger,
 )
-from tests.harness import RawClient, open_tls, run_firn, wait_for
-from tests.warehouse.messages import Response
+from tests.harness import RawClient, open_tls, run_firn
 
 TEAMS = {"bi": "team: bi\nmode: enforce", "finance": "team: finance\nmatch: {roles: [FINANCE]}\nmode: off"}
 
 
 def explain(firn, some_id):
     return json.loads(run_firn("explain", some_id, "--state", firn.state, "--json").stdout)
-
-
-@pytest.mark.parametrize(
-    ("sql", "fields"),
-    [
-        ("use role finance; select nope from nope", {"parameters": {"MULTI_STATEMENT_COUNT": 2}}),
-        ("use role finance", {"asyncExec": True}),
-    ],
-)
-def test_a_use_that_no_reply_reports_suspends_the_policy(warehouse, start_firn, log_in, sql, fields):
-    firn = start_firn(TEAMS)
-    client = log_in(firn, role="BI")
-    client.query(sql, **fields)
-    wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))
-    assert treatment(firn, client.query(QUERY)) == ("forwarded", "uncertain_policy")
-    client.query("use role bi")
-    assert treatment(firn, client.query(QUERY)) == ("rewritten", "enforced")
-
-
-def start_held_use(warehouse, client):
-    """Returns what lets it run to its end."""
-    gate = warehouse.faults.hold("use role")
-    query_id = client.query("use role finance", asyncExec=True).json["data"]["queryId"]
-    gate.wait_until_reached()
-
-    def finish():
-        gate.release()
-        wait_for(lambda: any(query.id == query_id and query.done.is_set() for query in warehouse.queries))
-
-    return finish
-
-
-@pytest.mark.parametrize("restarts", [False, True])
-def test_no_other_reply_settles_a_use_that_is_still_running(warehouse, start_firn, log_in, restarts):
-    firn = start_firn(TEAMS)
-    client = log_in(firn, role="BI")
-    finish = start_held_use(warehouse, client)
-    if restarts:
-        firn.restart()
-        client.close()
-    client.query("select 1")
-    finish()
-    assert treatment(firn, client.query(QUERY)) == ("forwarded", "uncertain_policy")
-    assert line_of(firn, client.query(QUERY))["role"] == "FINANCE"
-    client.query("use role bi")
-    assert treatment(firn, client.query(QUERY)) == ("rewritten", "enforced")
-
-
-def test_a_use_whose_end_cannot_be_learned_is_asked_about_once(warehouse, start_firn, log_in):
-    asked = []
-
-    def refuse(request, answer):
-        asked.append(request)
-        return Response(403)
-
-    firn = start_firn(TEAMS)
-    client = log_in(firn, role="BI")
-    warehouse.faults.intercept(refuse, path="^/monitoring/", times=None)
-    start_held_use(warehouse, client)()
-    client.query("use role bi")
-    for _ in range(2):
-        assert treatment(firn, client.query(QUERY)) == ("forwarded", "uncertain_policy")
-    assert len(asked) == 1
-
-
-def test_the_word_use_in_an_async_query_is_not_followed(warehouse, start_firn, log_in):
-    firn = start_firn(TEAMS)
-    client = log_in(firn, role="BI")
-    warehouse.faults.hold("select 42")
-    client.query("select 42 -- for internal use", asyncExec=True)
-    client.query("select 1")
-    assert treatment(firn, client.query(QUERY)) == ("rewritten", "enforced")
 
 
 def test_a_late_poll_does_not_undo_a_later_use(warehouse, start_firn, log_in):

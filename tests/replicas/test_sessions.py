@@ -49,6 +49,32 @@ def test_a_use_whose_result_is_polled_at_the_other_replica(warehouse, start_repl
     assert line_of(a, session.query(a))["team"] == "finance"
 
 
+@pytest.mark.parametrize("reply_is_lost", [False, True])
+def test_a_use_still_running_at_one_replica_holds_back_the_other(
+    warehouse, start_replica, open_session, reply_is_lost
+):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    session = open_session(a, b, role="BI")
+    gate = warehouse.faults.hold("use role")
+    if reply_is_lost:
+        warehouse.faults.reset_after_running(sql="use role")
+    session.query(a, "use role finance", asyncExec=True)
+    gate.wait_until_reached()
+    session.query(b, "select 1")
+    gate.release()
+    wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))
+    assert session.run(b) == ("forwarded", "uncertain_policy")
+    assert line_of(b, session.query(b))["team"] == "finance"
+
+
+def test_a_replica_learns_the_end_of_a_use_that_began_at_the_other(pair, open_session):
+    a, b = pair
+    session = open_session(a, b)
+    session.query(a, "use schema public", asyncExec=True)
+    wait_for(lambda: session.run(b) == REWRITTEN)
+    assert session.run(a) == REWRITTEN
+
+
 def test_a_request_that_firn_cannot_read_may_have_changed_the_session(pair, open_session):
     a, b = pair
     session = open_session(a, b)

@@ -1,0 +1,234 @@
+#include "proxy/gateway/session_changes.hpp"
+
+#include "proxy/base/text.hpp"
+#include "proxy/net/loop.hpp"
+#include "proxy/snowflake/query_figures.hpp"
+#include "proxy/snowflake/query_tag.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using snowflake::Answer;
+using snowflake::PendingChange;
+using snowflake::Session;
+using State = snowflake::Reply::State;
+
+constexpr std::size_t most_pending = 64;
+constexpr std::chrono::milliseconds shortest_pause{100};
+constexpr std::chrono::milliseconds longest_pause{60'000};
+constexpr std::chrono::seconds inquiry_timeout{10};
+
+/// Returns false if the statement is pending already, or there are too many to follow.
+bool begin_change(OpenSession& open, const std::string& key, bool has_ended_before) {
+    std::vector<PendingChange>& pending = open.session.pending_changes;
+    open.session.context_in_doubt = true;
+    if (std::ranges::find(pending, key, &PendingChange::key) != pending.end()) {
+        return false;
+    }
+    ++open.disturbances;
+    if (pending.size() >= most_pending) {
+        pending.assign(1, PendingChange());  // It is no statement's, so it never ends.
+        return false;
+    }
+    for (PendingChange& other : pending) {
+        other.is_alone = false;
+    }
+    // A retry of one that has ended may be answered with the old reply.
+    pending.push_back({key, "", pending.empty() && !has_ended_before});
+    return true;
+}
+
+/// Whether the answer shows that the statement will do nothing more.
+bool is_over(const Caller& caller, const Answer& answer) {
+    switch (answer.reply.state) {
+        case State::running:
+            return false;
+        case State::unreadable:
+            return answer.http.body.bytes.size() >= snowflake::max_reply_bytes;  // Only rows are so large.
+        case State::no_verdict: {
+            const int status = answer.http.status;
+            const bool turned_away = answer.reply.session_refused || (status / 100 == 4 && status != 408);
+            return turned_away && caller.began_change;  // An earlier attempt may have got through.
+        }
+        default:
+            return true;
+    }
+}
+
+}  // namespace
+
+Task<> SessionChanges::expect(Submission& submission, const Statement& statement) {
+    Caller& caller = submission.caller;
+    if (!caller.shared || !caller.session.identified) {
+        return Task<>::done();
+    }
+    if (!caller.session.pending_changes.empty()) {
+        drop_ended(caller.shared);
+    }
+    bool has_ended_before = false;
+    {
+        const auto progress = statement->lock();
+        caller.is_first_attempt = !progress->decided && !submission.request.says_it_is_a_retry;
+        if (!submission.request.may_need_search()) {
+            return Task<>::done();
+        }
+        caller.change_key = progress->decision.key;
+        has_ended_before = progress->decision.outcome != ledger::Outcome::pending;
+    }
+    return assume_the_worst(submission, has_ended_before);
+}
+
+Task<> SessionChanges::assume_the_worst(Submission& submission, bool has_ended_before) {
+    Caller& caller = submission.caller;
+    const snowflake::StatementRequest& request = submission.request;
+    snowflake::Parameters worst;
+    const std::function<void()> search = [&] {
+        caller.view.may_change_session = request.may_change_context_unseen();
+        worst.before_statement(request.sql_that_alters());
+        if (caller.view.may_change_session && snowflake::may_set_query_tag(request.sql_that_alters())) {
+            worst.query_tag.reset();
+        }
+    };
+    co_await channel_.work_on(request.sql, search);
+
+    const auto open = caller.shared->lock();
+    const Session before = open->session;
+    open->session.parameters.take_change({}, worst);
+    if (caller.view.may_change_session) {
+        caller.began_change = begin_change(*open, caller.change_key, has_ended_before);
+    }
+    sessions_.save_if_changed(*open, before);
+}
+
+void SessionChanges::withdraw(const Caller& caller) {
+    if (!caller.began_change) {
+        return;
+    }
+    sessions_.change(caller.shared, [&](Session& session) {
+        std::erase_if(session.pending_changes,
+                      [&](const PendingChange& change) { return change.key == caller.change_key; });
+    });
+}
+
+Task<Answer> SessionChanges::ask(const Caller& caller, net::Request& http, std::string_view sql) {
+    Report report;
+    if (caller.shared) {
+        const auto open = caller.shared->lock();
+        report.before = open->session;
+        report.disturbances_before = open->disturbances;
+    }
+    if (caller.context_at_submission) {
+        report.before.context = *caller.context_at_submission;
+    }
+    report.after = report.before;
+    report.after.context_in_doubt = true;  // Unless the reply gives the context.
+    Answer answer = co_await channel_.ask(http, caller.api, report.after);
+    if (answer.reply.state == State::succeeded) {
+        report.after.parameters.keep_flags_not_altered_by(sql, report.before.parameters);
+        report.after.parameters.after_statement(sql);
+    }
+    if (caller.shared) {
+        take_in(caller, report, answer);
+    }
+    co_return std::move(answer);
+}
+
+void SessionChanges::take_in(const Caller& caller, Report& report, const Answer& answer) {
+    const Session& before = report.before;
+    Session& after = report.after;
+    const auto open = caller.shared->lock();
+    Session& session = open->session;
+    const bool has_other_context = after.context != before.context;
+    if (!session.context_in_doubt && !has_other_context && after.parameters == before.parameters) {
+        return;
+    }
+    const Session found = session;
+
+    bool is_last_word = caller.is_first_attempt && before.pending_changes.empty() &&
+                        open->disturbances == report.disturbances_before;
+    const auto own = std::ranges::find(session.pending_changes, caller.change_key, &PendingChange::key);
+    if (own != session.pending_changes.end() && !caller.change_key.empty()) {
+        is_last_word = own->is_alone;
+        if (is_over(caller, answer)) {
+            session.pending_changes.erase(own);
+        } else if (!answer.reply.query_id.empty()) {
+            own->query_id = answer.reply.query_id;
+        }
+    }
+
+    if (!is_last_word) {
+        // Its context is still the best guess, for the log and for routing. Its tag could choose a policy.
+        session.context_in_doubt |= has_other_context && after.context != session.context;
+        after.parameters.query_tag = before.parameters.query_tag;
+        after.parameters.last_report = 0;
+    } else if (session.context_in_doubt && !after.context_in_doubt) {
+        session.context = after.context;
+        session.context_in_doubt = false;
+    }
+    session.take_change(before, after);
+    sessions_.save_if_changed(*open, found);
+}
+
+void SessionChanges::inquire(const Submission& submission) {
+    const SharedSession& shared = submission.caller.shared;
+    std::vector<std::string> query_ids;
+    {
+        const auto open = shared->lock();
+        for (const PendingChange& change : open->session.pending_changes) {
+            if (change.query_id.empty()) {
+                break;  // The doubt lasts until this one is answered.
+            }
+            query_ids.push_back(change.query_id);
+        }
+        if (query_ids.empty() || Clock::now() < open->inquiries.not_before) {
+            return;
+        }
+        open->inquiries.not_before = Deadline::max();
+    }
+    const std::string authorization(submission.http.headers.get("Authorization"));
+    net::Loop::current().spawn(
+        [this, shared, query_ids, authorization] { return follow_to_their_end(shared, query_ids, authorization); });
+}
+
+Task<> SessionChanges::follow_to_their_end(SharedSession shared, std::vector<std::string> query_ids,
+                                           std::string authorization) {
+    bool all_ended = true;
+    for (const std::string& query_id : query_ids) {
+        all_ended = co_await has_ended(query_id, authorization);
+        if (!all_ended) {
+            break;
+        }
+        shared->lock()->inquiries.ended.push_back(query_id);
+    }
+    const auto open = shared->lock();
+    Inquiries& inquiries = open->inquiries;
+    inquiries.pause = all_ended ? shortest_pause : std::clamp(2 * inquiries.pause, shortest_pause, longest_pause);
+    inquiries.not_before = Clock::now() + inquiries.pause;
+}
+
+Task<bool> SessionChanges::has_ended(const std::string& query_id, const std::string& authorization) {
+    net::Request request = snowflake::query_figures_request(query_id, authorization);
+    request.timeout = inquiry_timeout;
+    std::optional<snowflake::QueryFigures> figures;
+    const snowflake::Channel::Reader read = [&](const std::string& text) {
+        figures = snowflake::read_query_figures(text);
+    };
+    try {
+        co_await channel_.send(request, read);
+    } catch (const std::exception&) {
+        figures.reset();  // A later statement asks again.
+    }
+    co_return figures.has_value() && figures->has_ended;
+}
+
+/// Left to a statement, since only then is this replica's copy of the session current enough to save.
+void SessionChanges::drop_ended(const SharedSession& shared) {
+    const auto open = shared->lock();
+    const std::vector<std::string> ended = std::exchange(open->inquiries.ended, {});
+    const Session before = open->session;
+    std::erase_if(open->session.pending_changes,
+                  [&](const PendingChange& change) { return contains(ended, change.query_id); });
+    sessions_.save_if_changed(*open, before);
+}
+
+}  // namespace firn::proxy::gateway

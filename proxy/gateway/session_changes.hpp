@@ -1,0 +1,44 @@
+// Keeps firn's copy of a session true to Snowflake's, or else marks it as in doubt.
+//
+// A statement that may change the session is pending from before it is sent until it is known to have ended.
+// Replies can overtake each other, or repeat an old one. So only a reply that no change can have outdated
+// ends the doubt.
+#pragma once
+
+#include "proxy/gateway/submission.hpp"
+
+namespace firn::proxy::gateway {
+
+class SessionChanges {
+public:
+    SessionChanges(snowflake::Channel& channel, Sessions& sessions) : channel_(channel), sessions_(sessions) {}
+
+    /// Assumes the worst of the statement before it is sent: the session's next may not wait for its reply.
+    Task<> expect(Submission& submission, const Statement& statement);
+    /// For a statement that firn answers by itself, and so does not send.
+    void withdraw(const Caller& caller);
+    /// Sends a statement or a poll, and learns from the reply. `sql` is the statement's, if it has an ALTER.
+    Task<snowflake::Answer> ask(const Caller& caller, net::Request& http, std::string_view sql = {});
+    /// Asks Snowflake, in the background, whether the pending statements have ended.
+    void inquire(const Submission& submission);
+
+private:
+    /// The session as a call found it, and as its reply reports it.
+    struct Report {
+        snowflake::Session before;
+        snowflake::Session after;
+        std::uint64_t disturbances_before = 0;
+    };
+
+    Task<> assume_the_worst(Submission& submission, bool has_ended_before);
+    void drop_ended(const SharedSession& shared);
+    void take_in(const Caller& caller, Report& report, const snowflake::Answer& answer);
+    Task<> follow_to_their_end(SharedSession shared, std::vector<std::string> query_ids,
+                               std::string authorization);
+    Task<bool> has_ended(const std::string& query_id, const std::string& authorization);
+
+    snowflake::Channel& channel_;
+    Sessions& sessions_;
+};
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,94 @@
+#include "proxy/snowflake/statement_words.hpp"
+
+#include <array>
+
+#include "proxy/base/text.hpp"
+
+namespace firn::proxy::snowflake {
+namespace {
+
+constexpr std::size_t none = std::string_view::npos;
+
+bool is_in_word(char c) {
+    return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+/// In upper case. Empty if something other than comments and parentheses comes before it.
+std::string first_word(std::string_view sql) {
+    while (true) {
+        sql.remove_prefix(std::min(sql.find_first_not_of(" \t\r\n("), sql.size()));
+        const bool is_block = sql.starts_with("/*");
+        if (!is_block && !sql.starts_with("--") && !sql.starts_with("//")) {
+            break;
+        }
+        const std::size_t end = is_block ? sql.find("*/", 2) : sql.find_first_of("\r\n");
+        if (end == none) {
+            return {};
+        }
+        sql.remove_prefix(end + (is_block ? 2 : 1));
+    }
+    return to_upper(std::string_view(sql.begin(), std::ranges::find_if_not(sql, is_in_word)));
+}
+
+}  // namespace
+
+/// Every statement is searched, so most blocks are ruled out by a loop that the compiler vectorises.
+bool mentions(std::string_view sql, std::string_view letters) {
+    constexpr std::size_t block = 64;
+    constexpr char lower = 'a' - 'A';
+    const char first = static_cast<char>(letters[0] | lower);
+    const char second = static_cast<char>(letters[1] | lower);
+    const char third = static_cast<char>(letters[2] | lower);
+    const auto may_start_in_block = [=](const char* text) {
+        unsigned char found = 0;
+        for (std::size_t i = 0; i < block; ++i) {
+            found |= ((text[i] | lower) == first) & ((text[i + 1] | lower) == second) &
+                     ((text[i + 2] | lower) == third);
+        }
+        return found != 0;
+    };
+    for (; sql.size() >= block + letters.size(); sql.remove_prefix(block)) {
+        if (may_start_in_block(sql.data()) &&
+            to_upper(sql.substr(0, block + letters.size())).find(letters) != none) {
+            return true;
+        }
+    }
+    return to_upper(sql).find(letters) != none;
+}
+
+bool is_only_about_rows(std::string_view sql) {
+    static constexpr auto verbs =
+        std::to_array<std::string_view>({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"});
+    const bool may_be_several =
+        sql.find_first_not_of("; \t\r\n", sql.find(';')) != none || sql.find("->>") != none;
+    if (may_be_several) {
+        return false;
+    }
+    const std::string verb = first_word(sql);
+    // WITH also begins an anonymous procedure.
+    return contains(verbs, verb) || (verb == "WITH" && !mentions(sql, "PROCEDURE"));
+}
+
+bool has_words_that_change_a_session(std::string_view sql) {
+    static constexpr auto alone = std::to_array<std::string_view>({"USE", "CALL", "EXECUTE", "QUERY_TAG"});
+    // Creating one of these selects it, and dropping or renaming one can unselect it.
+    static constexpr auto objects =
+        std::to_array<std::string_view>({"DATABASE", "SCHEMA", "WAREHOUSE", "ROLE"});
+    static constexpr auto verbs =
+        std::to_array<std::string_view>({"CREATE", "REPLACE", "TRANSIENT", "ALTER", "DROP"});
+
+    const std::string upper = to_upper(sql);
+    std::string_view previous;
+    for (auto start = std::ranges::find_if(upper, is_in_word); start != upper.end();) {
+        const auto end = std::find_if_not(start, upper.end(), is_in_word);
+        const std::string_view word(start, end);
+        if (contains(alone, word) || (contains(objects, word) && contains(verbs, previous))) {
+            return true;
+        }
+        previous = word;
+        start = std::find_if(end, upper.end(), is_in_word);
+    }
+    return false;
+}
+
+}  // namespace firn::proxy::snowflake

@@ -1,0 +1,18 @@
+// What a statement's words tell without a parse. They may sit in a script or in EXECUTE IMMEDIATE's string,
+// so each answer errs on the side of caution.
+#pragma once
+
+#include <string_view>
+
+namespace firn::proxy::snowflake {
+
+/// In any case, and also inside a longer word. `letters` are three or more, in upper case.
+bool mentions(std::string_view sql, std::string_view letters);
+
+/// Whether it is plainly one query, or one statement that writes rows. Quick enough to ask of every one.
+bool is_only_about_rows(std::string_view sql);
+
+/// Whether it names something that can change the role, warehouse, database, schema or query tag.
+bool has_words_that_change_a_session(std::string_view sql);
+
+}  // namespace firn::proxy::snowflake

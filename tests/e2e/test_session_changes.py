@@ -1,0 +1,248 @@
+"""Statements that change their session while firn cannot see it. No query may be rewritten for the old one."""
+
+import pytest
+
+from tests.e2e.support import QUERY, line_of, new_id, new_table, poll_to_end, treatment
+from tests.harness import RawClient, run_firn, wait_for
+from tests.warehouse.messages import Response
+
+TEAMS = {
+    "bi": "team: bi\nmode: enforce",
+    "finance": "team: finance\nmatch: {roles: [FINANCE]}\nmode: off",
+    "audit": "team: audit\nmatch: {query_tags: [audit]}\nmode: off\npriority: 5",
+}
+SCRIPT = {"parameters": {"MULTI_STATEMENT_COUNT": 0}}
+IN_DOUBT = ("forwarded", "uncertain_policy")
+REWRITTEN = ("rewritten", "enforced")
+MONITORING = "^/monitoring/"
+
+
+@pytest.fixture
+def firn(start_firn):
+    return start_firn(TEAMS)
+
+
+@pytest.fixture
+def client(firn, log_in):
+    return log_in(firn, role="BI")
+
+
+def in_same_session(firn, client):
+    other = RawClient(firn)
+    other.token = client.token
+    return other
+
+
+def wait_until_idle(warehouse):
+    wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))
+
+
+def wait_until_rewritten(firn, client):
+    wait_for(lambda: treatment(firn, client.query(QUERY)) == REWRITTEN)
+
+
+def inquiries(warehouse):
+    return [request for request in warehouse.requests if request.path.startswith("/monitoring/")]
+
+
+@pytest.mark.parametrize(
+    ("sql", "fields"),
+    [
+        ("use role finance; select nope from nope", SCRIPT),
+        ("use role finance", {"asyncExec": True}),
+        ("create schema if not exists made_async", {"asyncExec": True}),
+    ],
+)
+def test_a_change_that_no_reply_reports_suspends_the_policy(warehouse, firn, client, sql, fields):
+    client.query(sql, **fields)
+    wait_until_idle(warehouse)
+    assert treatment(firn, client.query(QUERY)) == IN_DOUBT
+    client.query("use role bi")
+    client.query("use schema public")
+    wait_until_rewritten(firn, client)
+
+
+@pytest.mark.parametrize("how", ["async", "across a restart", "reply lost"])
+def test_no_other_reply_settles_a_use_that_is_still_running(warehouse, firn, client, how):
+    gate = warehouse.faults.hold("use role")
+    if how == "reply lost":
+        warehouse.faults.reset_after_running(sql="use role")
+    client.query("use role finance", asyncExec=True)
+    gate.wait_until_reached()
+    if how == "across a restart":
+        firn.restart()
+    client.close()
+    client.query("select 1")
+    gate.release()
+    wait_until_idle(warehouse)
+    assert treatment(firn, client.query(QUERY)) == IN_DOUBT
+    assert line_of(firn, client.query(QUERY))["role"] == "FINANCE"
+
+
+def test_a_use_whose_reply_was_lost_is_settled_by_its_retry(warehouse, firn, client):
+    request_id = new_id()
+    warehouse.faults.reset_after_running(sql="use schema")
+    assert client.query("use schema public", request_id).status == 502
+    client.close()
+    for _ in range(2):
+        assert treatment(firn, client.query(QUERY)) == IN_DOUBT
+    client.query("use schema public", request_id)
+    assert treatment(firn, client.query(QUERY)) == REWRITTEN
+
+
+@pytest.mark.parametrize(("status", "then"), [(429, REWRITTEN), (503, IN_DOUBT)])
+def test_only_a_use_that_was_turned_away_is_known_not_to_run(warehouse, firn, client, status, then):
+    warehouse.faults.status(status, sql="use role")
+    client.query("use role finance")
+    client.query("select 1")
+    assert treatment(firn, client.query(QUERY)) == then
+
+
+def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, start_firn, log_in, background, tmp_path):
+    """The join can be dropped where both keys are numbers. Where one is text, two of its values match."""
+    catalog = ["table_catalog,table_schema,table_name,column_name,data_type,collation_name,table_type"]
+    for schema, key_type in (("NUMBERS", "NUMBER"), ("TEXTS", "TEXT")):
+        warehouse.run(
+            f"create schema demo.{schema}; create table demo.{schema}.f as select 1 k, 100 v;"
+            f"create table demo.{schema}.d (k {'int' if schema == 'NUMBERS' else 'text'});"
+            f"insert into demo.{schema}.d values ('1'), ('01')"
+        )
+        columns = ["F,K,NUMBER", "F,V,NUMBER", f"D,K,{key_type}"]
+        catalog += [f"DEMO,{schema},{column},,BASE TABLE" for column in columns]
+    (tmp_path / "catalog.csv").write_text("\n".join(catalog))
+    firn = start_firn(flags={"--catalog": tmp_path / "catalog.csv"})
+    client = log_in(firn)
+    client.query("use schema numbers")
+    total = "select sum(f.v) from f left join (select k from d group by k) x on f.k = x.k"
+    assert treatment(firn, client.query(total)) == REWRITTEN
+
+    use, rest = warehouse.faults.hold("use schema"), warehouse.faults.hold("select 42")
+    other = in_same_session(firn, client)
+    script = background(lambda: other.query("use schema texts; select 42", **SCRIPT))
+    use.wait_until_reached()
+    client.query("select 1")
+    use.release()
+    wait_for(lambda: client.query("select 1").json["data"]["finalSchemaName"] == "TEXTS")
+    reply = client.query(total)
+    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], IN_DOUBT)
+    rest.release()
+    script.result()
+    other.close()
+
+
+@pytest.mark.parametrize("polled", [False, True])
+def test_a_use_that_succeeds_alone_is_followed_at_once(warehouse, firn, log_in, polled):
+    client = log_in(firn, role="FINANCE")
+    if polled:
+        warehouse.faults.answer_on_poll("use role")
+    poll_to_end(client, client.query("use role bi; select 1", **SCRIPT))
+    assert treatment(firn, client.query(QUERY)) == REWRITTEN
+    assert inquiries(warehouse) == []
+
+
+def test_the_later_reply_of_two_uses_does_not_settle_them(warehouse, firn, client):
+    warehouse.faults.answer_on_poll("use role bi")
+    first = client.query("use role bi")
+    wait_until_idle(warehouse)
+    client.query("use role finance")
+
+    def report_its_own_role(request, answer):
+        response = answer(request)
+        response.body = response.body.replace(b'"FINANCE"', b'"BI"')
+        return response
+
+    warehouse.faults.intercept(report_its_own_role, path="/result")
+    poll_to_end(client, first)
+    assert line_of(firn, client.query(QUERY))["action"] == "forwarded"
+    assert line_of(firn, client.query(QUERY))["team"] == "finance"
+
+
+def test_a_retry_that_reports_an_old_role_is_not_believed(warehouse, firn, client):
+    def keep(request, answer):
+        replies.append(answer(request))
+        return replies[0]
+
+    replies, request_id = [], new_id()
+    warehouse.faults.intercept(keep)
+    client.query("select 1", request_id)
+    client.query("use role finance")
+    warehouse.faults.intercept(lambda *_: replies[0])
+    assert client.query("select 1", request_id).json["data"]["finalRoleName"] == "BI"
+    assert treatment(firn, client.query(QUERY)) == IN_DOUBT
+    assert line_of(firn, client.query(QUERY))["team"] == "finance"
+
+
+def test_a_session_with_too_many_changes_to_follow_is_only_observed(warehouse, firn, client):
+    gate = warehouse.faults.hold("use role")
+    for _ in range(65):
+        client.query("use role bi", asyncExec=True)
+    gate.release()
+    wait_until_idle(warehouse)
+    client.query("use schema public")
+    for _ in range(3):
+        assert treatment(firn, client.query(QUERY)) == IN_DOUBT
+
+
+@pytest.mark.parametrize("how", ["async", "polled", "failed", "late in a long script"])
+def test_a_tag_that_no_reply_confirms_is_unknown(warehouse, firn, client, how):
+    sql = "alter session set query_tag = 'audit'"
+    if how == "async":
+        client.query(sql, asyncExec=True)
+    elif how == "polled":
+        warehouse.faults.answer_on_poll("alter session")
+        poll_to_end(client, client.query(sql))
+    elif how == "failed":
+        client.query(f"{sql}; select nope from nope", **SCRIPT)
+    else:
+        client.query(f"select '{'x' * 20_000}'; {sql}", **SCRIPT)
+    wait_until_idle(warehouse)
+    for _ in range(4):
+        assert treatment(firn, client.query(QUERY)) == IN_DOUBT
+
+    def is_rewritten_without_a_tag():
+        client.query("alter session unset query_tag")
+        return treatment(firn, client.query(QUERY)) == REWRITTEN
+
+    wait_for(is_rewritten_without_a_tag)
+
+
+def test_no_statement_waits_for_an_inquiry(warehouse, firn, client):
+    def refuse_after_the_statements(request, answer):
+        wait_for(lambda: len(replies) == 3)
+        return Response(503)
+
+    replies = []
+    warehouse.faults.intercept(refuse_after_the_statements, path=MONITORING)
+    client.query("use role bi", asyncExec=True)
+    for _ in range(3):
+        replies.append(client.query(QUERY))
+    assert [treatment(firn, reply) for reply in replies] == [IN_DOUBT] * 3
+    wait_until_rewritten(firn, client)
+
+
+def test_many_async_changes_are_all_followed_to_their_end(warehouse, firn, client):
+    gate = warehouse.faults.hold("use role")
+    for _ in range(20):
+        client.query("use role bi", asyncExec=True)
+    gate.release()
+    wait_until_rewritten(firn, client)
+
+
+@pytest.mark.parametrize("state", ["off", "paused"])
+def test_firn_asks_nothing_where_it_does_nothing(warehouse, start_firn, log_in, state):
+    firn = start_firn({"all": f"team: all\nmode: {'off' if state == 'off' else 'enforce'}"})
+    client = log_in(firn)
+    if state == "paused":
+        run_firn("pause", "--state", firn.state)
+        wait_for(lambda: treatment(firn, client.query(QUERY)) == ("forwarded", "paused"))
+    client.query("use role bi", asyncExec=True)
+    for _ in range(3):
+        client.query(QUERY)
+    assert inquiries(warehouse) == []
+
+
+@pytest.mark.parametrize("sql", ["select 42", "insert into {table} values (42, 1, 1)"])
+def test_the_word_use_in_a_comment_changes_nothing(warehouse, firn, client, sql):
+    warehouse.faults.hold("42")
+    client.query(sql.format(table=new_table(warehouse)) + " -- for internal use", asyncExec=True)
+    assert treatment(firn, client.query(QUERY)) == REWRITTEN
