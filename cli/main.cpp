@@ -1,5 +1,6 @@
 // Hands every command to CLI11, completes the chosen one's flags from the settings, and runs it.
 #include <CLI/CLI.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <iostream>
 #include <type_traits>
 
@@ -52,11 +53,17 @@ void describe(CLI::Option& option, const Flag& flag) {
     option.description(proxy::join(proxy::split(lines, '\n'), "\n"));
 }
 
-/// After a mistyped flag or command, CLI11 quotes the rest of the line, which may hold the ledger's URL.
-std::string without_credentials(std::string_view message) {
-    std::vector<std::string_view> words = proxy::split(message, ' ');
-    std::ranges::replace_if(words, proxy::ledger::is_meant_for_a_server, "(hidden)");
-    return proxy::join(words, " ");
+/// An error quotes what it could not use, and a slip can put the ledger's URL in any place on the line.
+std::string without_passwords(std::string message, const std::vector<std::string_view>& arguments) {
+    for (std::string_view value : arguments) {
+        if (value.starts_with("--")) {
+            value.remove_prefix(std::min(value.find('='), value.size() - 1) + 1);
+        }
+        if (proxy::ledger::may_hold_a_password(value)) {
+            boost::replace_all(message, value, "(hidden)");
+        }
+    }
+    return message;
 }
 
 class CommandLine {
@@ -68,17 +75,18 @@ public:
         app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
         app_.get_formatter()->label("Positionals", "Arguments");
         app_.group("Commands")->require_subcommand(0, 1)->footer(general_notes);
+        app_.failure_message([this](const CLI::App* app, const CLI::Error& error) {
+            return without_passwords(CLI::FailureMessage::simple(app, error), arguments_);
+        });
         for (const Command& command : commands_) {
             add_command(app_, command, {command.name});
         }
     }
 
     int run(int argc, char** argv) {
+        arguments_.assign(argv, argv + argc);
         try {
             app_.parse(argc, argv);
-        } catch (const CLI::ExtrasError& error) {
-            app_.exit(CLI::ExtrasError(without_credentials(error.what()), error.get_exit_code()));
-            return usage_or_input_error;
         } catch (const CLI::ParseError& error) {
             return app_.exit(error) == 0 ? 0 : usage_or_input_error;
         }
@@ -151,7 +159,7 @@ private:
 
     /// A message names a flag, which the user may never have typed.
     void report(const std::string& message) const {
-        std::cerr << "firn: " << message << '\n';
+        std::cerr << "firn: " << without_passwords(message, arguments_) << '\n';
         for (std::string_view word : proxy::split(message, ' ')) {
             word = word.substr(0, word.find_first_of(":,;\n"));
             if (const auto source = sources_.find(word); source != sources_.end()) {
@@ -163,6 +171,7 @@ private:
     const std::vector<Command> commands_ = all_commands();
     Settings settings_{commands_};
     CLI::App app_{"firn: a proxy that rewrites costly Snowflake SQL without changing a result", "firn"};
+    std::vector<std::string_view> arguments_;
     std::optional<Chosen> chosen_;
     /// Where each flag that was not on the command line came from.
     std::map<std::string, std::string, std::less<>> sources_;

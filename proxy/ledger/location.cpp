@@ -27,9 +27,10 @@ bool is_postgres_url(std::string_view state) {
 
 }  // namespace
 
-bool is_meant_for_a_server(std::string_view state) {
-    return state.find(":/") != std::string_view::npos || state.find("password=") != std::string_view::npos ||
-           state.find('@', state.find(':')) != std::string_view::npos;
+bool may_hold_a_password(std::string_view state) {
+    constexpr std::size_t none = std::string_view::npos;
+    return state.find("password=") != none || state.find("password =") != none ||
+           state.find('@', state.find(':')) != none;
 }
 
 Location::Location(std::string state)
@@ -37,7 +38,7 @@ Location::Location(std::string state)
       is_shared_(is_postgres_url(state_)),
       name_(is_shared_ ? postgres::name_of(state_) : state_) {
     // Taken for a folder, such text would put its password into messages and onto the disk.
-    if (!is_shared_ && is_meant_for_a_server(state_)) {
+    if (!is_shared_ && (state_.find(":/") != std::string::npos || may_hold_a_password(state_))) {
         throw std::invalid_argument("--state must be a folder, or a URL that starts with postgresql://");
     }
 }

@@ -9,8 +9,8 @@ constexpr const char* state_help = "The folder or postgresql:// URL that firn se
 
 enum class Access { read_only, read_write };
 
-/// Whether it looks like a URL or a connection string, and so may hold a password.
-bool is_meant_for_a_server(std::string_view state);
+/// As a URL or a connection string can.
+bool may_hold_a_password(std::string_view state);
 
 class Location {
 public:

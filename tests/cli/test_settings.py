@@ -221,6 +221,23 @@ def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
     assert "--stat" in message and "secret" not in message
 
 
+@pytest.mark.parametrize(
+    "ledger", ["postgresql://firn:secret@db/ledger", "host=db password = 'a secret word'"]
+)
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["pause", "{}"],
+        ["pause", "--stat={}"],
+        ["pause", "--config", "{}"],
+        ["serve", "--threads", "{}"],
+        ["rewrite", "{}"],
+    ],
+)
+def test_a_ledger_in_the_wrong_place_is_refused_without_its_password(words, ledger):
+    assert "secret" not in refusal(*(word.format(ledger) for word in words))
+
+
 def test_only_the_missing_part_of_a_login_is_named():
     message = refusal("doctor", "--upstream", "https://localhost:1")
     assert "--service-user" in message and "--upstream" not in message
