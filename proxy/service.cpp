@@ -25,6 +25,7 @@ constexpr std::chrono::seconds last_writes_within{10};
 
 constexpr Metric reload_broken{
     "firn_reload_broken", "1 while a new certificate or catalog cannot be used and the older one applies."};
+constexpr Metric ledger_in_use{"firn_ledger_in_use", "1 while another firn serves from this SQLite ledger."};
 
 /// Returns the signals that the main thread is to wait for. Threads started later inherit their blocking.
 sigset_t prepare_process() {
@@ -96,6 +97,8 @@ public:
             log_->event(Level::warning, "catalog_stale",
                         json::Object().string("file", settings_.catalog_file));
         }
+        claim_->try_again();
+        counters_.metrics.set(ledger_in_use, {}, claim_->is_held_by_another() ? 1 : 0);
         gateway_.give_up_on_abandoned(Clock::now() - abandoned_after);
     }
 

@@ -166,6 +166,17 @@ tests:
         eval_time: 35m
         exp_samples: [{labels: "{}", value: 1}]
 
+  - name: two proxies overlap briefly, and later for good
+    interval: 1m
+    input_series:
+      - {series: 'firn_ledger_in_use{job="firn", instance="a"}', values: 1x2 0x6 1x10}
+    alert_rule_test:
+      - {alertname: FirnLedgerInUse, eval_time: 6m}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="FirnLedgerInUse", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: [{labels: "{}", value: 1}]
+
   - name: the ledger drops records
     interval: 1m
     input_series:

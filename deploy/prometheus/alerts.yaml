@@ -98,6 +98,13 @@ groups:
         annotations:
           summary: The ledger is full, slow or out of reach. The event ledger_failed has the cause.
 
+      - alert: FirnLedgerInUse
+        expr: firn_ledger_in_use == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Two proxies serve from one SQLite ledger. Stop one, or give both a postgresql:// URL as --state.
+
       - alert: FirnRecordsLost
         expr: increase(firn_ledger_dropped_total[15m]) > 0 or increase(firn_log_losses_total[15m]) > 0
         labels: {severity: warning}

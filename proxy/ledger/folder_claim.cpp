@@ -14,7 +14,12 @@ FolderClaim::FolderClaim(const Location& location) {
     }
     // Not the file: closing any descriptor of it would drop the locks that SQLite holds.
     descriptor_ = ::open(location.name().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    is_held_by_another_ = ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    try_again();
+}
+
+void FolderClaim::try_again() {
+    is_held_by_another_ =
+        descriptor_ >= 0 && ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 FolderClaim::~FolderClaim() {

@@ -14,6 +14,8 @@ public:
     FolderClaim& operator=(const FolderClaim&) = delete;
     ~FolderClaim();
 
+    /// Takes the folder over if the other proxy has gone.
+    void try_again();
     bool is_held_by_another() const { return is_held_by_another_; }
 
 private:

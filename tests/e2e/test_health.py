@@ -77,3 +77,12 @@ def test_a_second_proxy_on_one_sqlite_ledger_says_so_unless_the_first_is_drainin
     wait_for(lambda: health(first.admin_port) == (1, "draining"), "the drain")
     assert "ledger_in_use" not in output_of_another() + first.output()
     first.kill()
+
+
+def test_a_second_proxy_claims_the_ledger_once_the_first_has_gone(start_firn):
+    first = start_firn()
+    second = start_firn(flags={"--state": first.state})
+    wait_for(lambda: level(second, "firn_ledger_in_use") == 1)
+    first.kill()
+    wait_for(lambda: level(second, "firn_ledger_in_use") == 0)
+    assert "ledger_in_use" in start_firn(flags={"--state": first.state}).output()
