@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -19,9 +20,13 @@ def postgres():
         yield server
 
 
-def documented(program, word, state):
+def command_for(program, word, state):
     command = re.search(rf"^    (?:sudo -u firn )?({program} .*{word}.*)", PAGE, re.M)[1]
-    run("sh", "-c", command.replace("/var/lib/firn", state), env=os.environ | {"FIRN_STATE": state})
+    return command.replace("/var/lib/firn", state)
+
+
+def documented(program, word, state):
+    run("sh", "-c", command_for(program, word, state), env=os.environ | {"FIRN_STATE": state})
 
 
 def is_known(query_id, state):
@@ -58,3 +63,17 @@ def test_a_backup_of_a_running_firn_can_be_restored(kind, request, start_firn, t
     assert (is_known(before, state), is_known(after, state)) == (True, False)
     with connect(firn) as connection:
         assert firn.statement(recorded_statement(connection, state))["action"] == "rewritten"
+
+
+@pytest.mark.parametrize("backup", [None, b"", b"not a database" * 100], ids=["missing", "empty", "damaged"])
+def test_a_restore_from_a_bad_backup_leaves_the_ledger(backup, start_firn, tmp_path):
+    state = str(tmp_path / "ledger")
+    firn = start_firn(flags={"--state": state})
+    with connect(firn) as connection:
+        query_id = recorded_statement(connection, state)
+    firn.stop()
+    if backup is not None:
+        (tmp_path / "ledger/backup.sqlite").write_bytes(backup)
+    restore = subprocess.run(["sh", "-c", command_for("sqlite3", ".restore", state)], check=False)
+    assert restore.returncode != 0
+    assert is_known(query_id, state)
