@@ -186,8 +186,9 @@ void SessionChanges::inquire(const Submission& submission) {
         open->inquiries.not_before = Deadline::max();
     }
     const std::string authorization(submission.http.headers.get("Authorization"));
-    net::Loop::current().spawn(
-        [this, shared, query_ids, authorization] { return follow_to_their_end(shared, query_ids, authorization); });
+    net::Loop::current().spawn([this, shared, query_ids, authorization] {
+        return follow_to_their_end(shared, query_ids, authorization);
+    });
 }
 
 Task<> SessionChanges::follow_to_their_end(SharedSession shared, std::vector<std::string> query_ids,
@@ -202,7 +203,8 @@ Task<> SessionChanges::follow_to_their_end(SharedSession shared, std::vector<std
     }
     const auto open = shared->lock();
     Inquiries& inquiries = open->inquiries;
-    inquiries.pause = all_ended ? shortest_pause : std::clamp(2 * inquiries.pause, shortest_pause, longest_pause);
+    inquiries.pause =
+        all_ended ? shortest_pause : std::clamp(2 * inquiries.pause, shortest_pause, longest_pause);
     inquiries.not_before = Clock::now() + inquiries.pause;
 }
 

@@ -11,7 +11,8 @@ namespace firn::proxy::gateway {
 
 class SessionChanges {
 public:
-    SessionChanges(snowflake::Channel& channel, Sessions& sessions) : channel_(channel), sessions_(sessions) {}
+    SessionChanges(snowflake::Channel& channel, Sessions& sessions)
+        : channel_(channel), sessions_(sessions) {}
 
     /// Assumes the worst of the statement before it is sent: the session's next may not wait for its reply.
     Task<> expect(Submission& submission, const Statement& statement);
