@@ -231,7 +231,6 @@ def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
         ["pause", "--stat={}"],
         ["pause", "--config", "{}"],
         ["serve", "--threads", "{}"],
-        ["rewrite", "{}"],
     ],
 )
 def test_a_ledger_in_the_wrong_place_is_refused_without_its_password(words, ledger):

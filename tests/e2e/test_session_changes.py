@@ -1,4 +1,6 @@
-"""Statements that change their session while firn cannot see it. No query may be rewritten for the old one."""
+"""Statements that change their session unseen. No query may be rewritten for the old one."""
+
+import threading
 
 import pytest
 
@@ -116,16 +118,22 @@ def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, start_firn, 
     total = "select sum(f.v) from f left join (select k from d group by k) x on f.k = x.k"
     assert treatment(firn, client.query(total)) == REWRITTEN
 
-    use, rest = warehouse.faults.hold("use schema"), warehouse.faults.hold("select 42")
+    def reply_late(request, answer):
+        response = answer(request)
+        may_reply.wait(60)
+        return response
+
+    may_reply, use = threading.Event(), warehouse.faults.hold("use schema")
+    warehouse.faults.intercept(reply_late, sql="use schema")
     other = in_same_session(firn, client)
     script = background(lambda: other.query("use schema texts; select 42", **SCRIPT))
     use.wait_until_reached()
     client.query("select 1")
     use.release()
-    wait_for(lambda: client.query("select 1").json["data"]["finalSchemaName"] == "TEXTS")
+    wait_until_idle(warehouse)
     reply = client.query(total)
     assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], IN_DOUBT)
-    rest.release()
+    may_reply.set()
     script.result()
     other.close()
 
@@ -189,7 +197,7 @@ def test_a_tag_that_no_reply_confirms_is_unknown(warehouse, firn, client, how):
     if how == "async":
         client.query(sql, asyncExec=True)
     elif how == "polled":
-        warehouse.faults.answer_on_poll("alter session")
+        warehouse.faults.answer_on_poll("alter session", times=1)
         poll_to_end(client, client.query(sql))
     elif how == "failed":
         client.query(f"{sql}; select nope from nope", **SCRIPT)

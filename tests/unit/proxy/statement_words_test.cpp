@@ -1,0 +1,35 @@
+#include "proxy/snowflake/statement_words.hpp"
+
+#include <gtest/gtest.h>
+
+namespace firn::proxy::snowflake {
+namespace {
+
+TEST(StatementWords, OneQueryOrWriteIsOnlyAboutRows) {
+    for (const char* sql :
+         {"select 'use'", "((SELECT 1));\n ;", "/* use */ -- call\n// execute\r\nmerge into t",
+          "with c as (select 1) select * from c", "Insert into calls values (1)"}) {
+        EXPECT_TRUE(is_only_about_rows(sql)) << sql;
+    }
+}
+
+TEST(StatementWords, AnythingElseMayDoMore) {
+    for (const char* sql : {"", "use role a", "selects", "select 1; use role a", "select 1 ->> use role a",
+                            "/* select */ use role a", "/* select", "-- select", "/*/ select */ call p()",
+                            "with p as procedure () returns int as 'x' call p()"}) {
+        EXPECT_FALSE(is_only_about_rows(sql)) << sql;
+    }
+}
+
+TEST(StatementWords, FindsWhatCanChangeASession) {
+    for (const char* sql : {"Use role a", "begin\nuse schema s; end", "execute immediate :text", "call p()",
+                            "alter session set query_tag='a'", "create or replace transient schema s"}) {
+        EXPECT_TRUE(has_words_that_change_a_session(sql)) << sql;
+    }
+    for (const char* sql : {"show users", "create table use_2 (schema int)", "grant role a to user b"}) {
+        EXPECT_FALSE(has_words_that_change_a_session(sql)) << sql;
+    }
+}
+
+}  // namespace
+}  // namespace firn::proxy::snowflake
