@@ -36,24 +36,27 @@ std::string first_word(std::string_view sql) {
 bool mentions(std::string_view sql, std::string_view letters) {
     constexpr std::size_t block = 64;
     constexpr char lower = 'a' - 'A';
+    const std::size_t span = letters.size() - 1;
     const char first = static_cast<char>(letters[0] | lower);
     const char second = static_cast<char>(letters[1] | lower);
-    const char third = static_cast<char>(letters[2] | lower);
+    const char last = static_cast<char>(letters[span] | lower);
     const auto may_start_in_block = [=](const char* text) {
         unsigned char found = 0;
         for (std::size_t i = 0; i < block; ++i) {
             found |= ((text[i] | lower) == first) & ((text[i + 1] | lower) == second) &
-                     ((text[i + 2] | lower) == third);
+                     ((text[i + span] | lower) == last);
         }
         return found != 0;
     };
-    for (; sql.size() >= block + letters.size(); sql.remove_prefix(block)) {
-        if (may_start_in_block(sql.data()) &&
-            to_upper(sql.substr(0, block + letters.size())).find(letters) != none) {
+    const auto is_in = [&](std::string_view text) {
+        return !std::ranges::search(text, letters, {}, [](char c) { return to_upper(c); }).empty();
+    };
+    for (; sql.size() >= block + span; sql.remove_prefix(block)) {
+        if (may_start_in_block(sql.data()) && is_in(sql.substr(0, block + span))) {
             return true;
         }
     }
-    return to_upper(sql).find(letters) != none;
+    return is_in(sql);
 }
 
 bool is_only_about_rows(std::string_view sql) {

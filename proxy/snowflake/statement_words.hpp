@@ -6,7 +6,7 @@
 
 namespace firn::proxy::snowflake {
 
-/// In any case, and also inside a longer word. `letters` are three or more, in upper case.
+/// In any case, and also inside a longer word. `letters` are two or more, in upper case.
 bool mentions(std::string_view sql, std::string_view letters);
 
 /// Whether it is plainly one query, or one statement that writes rows. Quick enough to ask of every one.
