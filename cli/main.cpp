@@ -57,7 +57,7 @@ void describe(CLI::Option& option, const Flag& flag) {
 std::string without_passwords(std::string message, const std::vector<std::string_view>& arguments) {
     for (std::string_view value : arguments) {
         if (value.starts_with("--")) {
-            value.remove_prefix(std::min(value.find('='), value.size() - 1) + 1);
+            value.remove_prefix(std::min(value.find_first_of("= "), value.size() - 1) + 1);
         }
         if (proxy::ledger::may_hold_a_password(value)) {
             boost::replace_all(message, value, "(hidden)");

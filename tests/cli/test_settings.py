@@ -229,6 +229,7 @@ def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
     [
         ["pause", "{}"],
         ["pause", "--stat={}"],
+        ["pause", "--state {}"],
         ["pause", "--config", "{}"],
         ["serve", "--threads", "{}"],
     ],

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -65,15 +67,23 @@ def test_a_backup_of_a_running_firn_can_be_restored(kind, request, start_firn, t
         assert firn.statement(recorded_statement(connection, state))["action"] == "rewritten"
 
 
-@pytest.mark.parametrize("backup", [None, b"", b"not a database" * 100], ids=["missing", "empty", "damaged"])
-def test_a_restore_from_a_bad_backup_leaves_the_ledger(backup, start_firn, tmp_path):
+@pytest.mark.parametrize("fault", ["missing", "empty", "cut short", "a page lost"])
+def test_a_restore_from_a_bad_backup_leaves_the_ledger(fault, start_firn, tmp_path):
     state = str(tmp_path / "ledger")
     firn = start_firn(flags={"--state": state})
     with connect(firn) as connection:
         query_id = recorded_statement(connection, state)
     firn.stop()
-    if backup is not None:
-        (tmp_path / "ledger/backup.sqlite").write_bytes(backup)
+    backup = tmp_path / "ledger/backup.sqlite"
+    if fault != "missing":
+        documented("sqlite3", "VACUUM INTO", state)
+        with closing(sqlite3.connect(backup)) as database:
+            (page,) = database.execute(
+                "select rootpage from sqlite_master where name = 'decisions'"
+            ).fetchone()
+        whole, size = backup.read_bytes(), 4096
+        holed = whole[: (page - 1) * size] + bytes(size) + whole[page * size :]
+        backup.write_bytes({"empty": b"", "cut short": whole[: len(whole) // 2], "a page lost": holed}[fault])
     restore = subprocess.run(["sh", "-c", command_for("sqlite3", ".restore", state)], check=False)
     assert restore.returncode != 0
     assert is_known(query_id, state)
