@@ -38,6 +38,22 @@ bool begin_change(OpenSession& open, const std::string& key, bool has_ended_befo
     return true;
 }
 
+/// The default parameters, but for those that the statement may set.
+snowflake::Parameters worst_case(const snowflake::StatementRequest& request, bool may_change_session) {
+    snowflake::Parameters worst;
+    worst.before_statement(request.sql_that_alters());
+    if (!request.readable) {
+        // These two bear on a result. The others would stop all rewriting or routing for the session.
+        worst.quoted_identifiers_ignore_case = true;
+        worst.search_path = true;
+    }
+    if (!request.readable ||
+        (may_change_session && snowflake::may_set_query_tag(request.sql_that_alters()))) {
+        worst.query_tag.reset();
+    }
+    return worst;
+}
+
 /// Whether the answer shows that the statement will do nothing more.
 bool is_over(const Caller& caller, const Answer& answer) {
     switch (answer.reply.state) {
@@ -45,11 +61,9 @@ bool is_over(const Caller& caller, const Answer& answer) {
             return false;
         case State::unreadable:
             return answer.http.body.bytes.size() >= snowflake::max_reply_bytes;  // Only rows are so large.
-        case State::no_verdict: {
-            const int status = answer.http.status;
-            const bool turned_away = answer.reply.session_refused || (status / 100 == 4 && status != 408);
-            return turned_away && caller.began_change;  // An earlier attempt may have got through.
-        }
+        case State::no_verdict:
+            return answer.was_turned_away() &&
+                   caller.began_change;  // An earlier attempt may have got through.
         default:
             return true;
     }
@@ -69,7 +83,8 @@ Task<> SessionChanges::expect(Submission& submission, const Statement& statement
     {
         const auto progress = statement->lock();
         caller.is_first_attempt = !progress->decided && !submission.request.says_it_is_a_retry;
-        if (!submission.request.may_need_search()) {
+        // A retry that cannot be read is known all the same, if its first attempt was rewritten.
+        if (!submission.request.may_need_search() || progress->decision.action == ledger::Action::rewritten) {
             return Task<>::done();
         }
         caller.change_key = progress->decision.key;
@@ -84,10 +99,7 @@ Task<> SessionChanges::assume_the_worst(Submission& submission, bool has_ended_b
     snowflake::Parameters worst;
     const std::function<void()> search = [&] {
         caller.view.may_change_session = request.may_change_context_unseen();
-        worst.before_statement(request.sql_that_alters());
-        if (caller.view.may_change_session && snowflake::may_set_query_tag(request.sql_that_alters())) {
-            worst.query_tag.reset();
-        }
+        worst = worst_case(request, caller.view.may_change_session);
     };
     co_await channel_.work_on(request.sql, search);
 
@@ -175,10 +187,9 @@ void SessionChanges::inquire(const Submission& submission) {
     {
         const auto open = shared->lock();
         for (const PendingChange& change : open->session.pending_changes) {
-            if (change.query_id.empty()) {
-                break;  // The doubt lasts until this one is answered.
+            if (!change.query_id.empty()) {
+                query_ids.push_back(change.query_id);
             }
-            query_ids.push_back(change.query_id);
         }
         if (query_ids.empty() || Clock::now() < open->inquiries.not_before) {
             return;
@@ -193,34 +204,40 @@ void SessionChanges::inquire(const Submission& submission) {
 
 Task<> SessionChanges::follow_to_their_end(SharedSession shared, std::vector<std::string> query_ids,
                                            std::string authorization) {
-    bool all_ended = true;
     for (const std::string& query_id : query_ids) {
-        all_ended = co_await has_ended(query_id, authorization);
-        if (!all_ended) {
-            break;
+        net::Request request = snowflake::query_figures_request(query_id, authorization);
+        request.timeout = inquiry_timeout;
+        try {
+            co_await ask_for_status(shared, request, query_id);
+        } catch (const std::exception&) {
+            break;  // A later statement asks again.
         }
-        shared->lock()->inquiries.ended.push_back(query_id);
     }
     const auto open = shared->lock();
     Inquiries& inquiries = open->inquiries;
-    inquiries.pause =
-        all_ended ? shortest_pause : std::clamp(2 * inquiries.pause, shortest_pause, longest_pause);
+    inquiries.pause = std::clamp(2 * inquiries.pause, shortest_pause, longest_pause);
     inquiries.not_before = Clock::now() + inquiries.pause;
 }
 
-Task<bool> SessionChanges::has_ended(const std::string& query_id, const std::string& authorization) {
-    net::Request request = snowflake::query_figures_request(query_id, authorization);
-    request.timeout = inquiry_timeout;
-    std::optional<snowflake::QueryFigures> figures;
+Task<net::Response> SessionChanges::relay_about_query(const Caller& caller, net::Request& http,
+                                                      const std::string& query_id) {
+    const std::vector<PendingChange>& pending = caller.session.pending_changes;
+    const bool is_pending = std::ranges::find(pending, query_id, &PendingChange::query_id) != pending.end();
+    return is_pending && http.method == "GET" ? ask_for_status(caller.shared, http, query_id)
+                                              : channel_.relay(http);
+}
+
+Task<net::Response> SessionChanges::ask_for_status(const SharedSession& shared, net::Request& http,
+                                                   const std::string& query_id) {
     const snowflake::Channel::Reader read = [&](const std::string& text) {
-        figures = snowflake::read_query_figures(text);
+        const std::optional<snowflake::QueryFigures> figures = snowflake::read_query_figures(text);
+        const auto open = shared->lock();
+        if (figures && figures->has_ended && !contains(open->inquiries.ended, query_id)) {
+            open->inquiries.ended.push_back(query_id);
+            open->inquiries.pause = {};
+        }
     };
-    try {
-        co_await channel_.send(request, read);
-    } catch (const std::exception&) {
-        figures.reset();  // A later statement asks again.
-    }
-    co_return figures.has_value() && figures->has_ended;
+    co_return co_await channel_.send(http, read);
 }
 
 /// Left to a statement, since only then is this replica's copy of the session current enough to save.

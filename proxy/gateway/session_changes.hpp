@@ -20,6 +20,9 @@ public:
     void withdraw(const Caller& caller);
     /// Sends a statement or a poll, and learns from the reply. `sql` is the statement's, if it has an ALTER.
     Task<snowflake::Answer> ask(const Caller& caller, net::Request& http, std::string_view sql = {});
+    /// Learns from the client's own call for a pending statement's status whether it has ended.
+    Task<net::Response> relay_about_query(const Caller& caller, net::Request& http,
+                                          const std::string& query_id);
     /// Asks Snowflake, in the background, whether the pending statements have ended.
     void inquire(const Submission& submission);
 
@@ -36,7 +39,8 @@ private:
     void take_in(const Caller& caller, Report& report, const snowflake::Answer& answer);
     Task<> follow_to_their_end(SharedSession shared, std::vector<std::string> query_ids,
                                std::string authorization);
-    Task<bool> has_ended(const std::string& query_id, const std::string& authorization);
+    Task<net::Response> ask_for_status(const SharedSession& shared, net::Request& http,
+                                       const std::string& query_id);
 
     snowflake::Channel& channel_;
     Sessions& sessions_;

@@ -2,6 +2,7 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/gateway/compile_first.hpp"
+#include "proxy/gateway/stale_rewrites.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
@@ -46,6 +47,10 @@ Answer cancelled() {
     return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
 }
 
+Answer not_repeated() {
+    return {snowflake::not_repeated_reply(), {State::unreadable}};  // Its outcome is unknown.
+}
+
 /// For a retry that there is no room to read. Its own text must not follow its rewrite under one request id.
 Answer try_again() {
     return {net::make_response(503, "text/plain; charset=utf-8", "firn: too many large requests at once\n")};
@@ -60,14 +65,21 @@ std::string point_at_fallback(net::Request& http, const snowflake::Route& route,
     return decision.query_id;
 }
 
-/// Whether the client's text would still mean what it meant when it was submitted.
-bool in_same_context(const Caller& caller, const Decision& decision) {
-    if (!caller.shared) {
-        return true;  // The SQL API's context is in the request itself.
+void give_up_rewrite(Progress& progress, const Reason& reason) {
+    progress.decision.action = Action::forwarded;
+    give_reason(progress.decision, reason);
+    progress.watch.reset();
+    progress.saved.reset();
+}
+
+/// Returns false if neither the rewrite nor the client's text may be sent.
+bool reconsider(const Submission& submission, const Statement& statement) {
+    const auto progress = statement->lock();
+    const Recourse recourse = recourse_for(submission, progress->decision, submission.never_ran);
+    if (recourse == Recourse::send_as_written) {
+        give_up_rewrite(*progress, reasons::session_changed);
     }
-    const snowflake::Context now = caller.shared->copy().session.context;
-    const snowflake::Context& then = decision.context;
-    return now.role == then.role && now.database == then.database && now.schema == then.schema;
+    return recourse != Recourse::refuse;
 }
 
 }  // namespace
@@ -108,6 +120,9 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     }
     try {
         Answer answer = co_await send(submission, statement);
+        if (submission.never_ran && answer.was_turned_away()) {
+            statement->lock()->was_turned_away = true;
+        }
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &http);
         co_await sync_.before_answering(submission.caller, state);
@@ -204,15 +219,15 @@ Task<net::Response> Statements::abort(net::Request& http) {
 
 Task<net::Response> Statements::relay_about_query(net::Request& http, const snowflake::Route& route) {
     const std::shared_ptr<const Followed> followed = co_await tracker_.by_query(route.query_id);
+    Caller caller{route.api};
+    co_await identify(http, caller);
     if (followed) {
-        Caller caller{route.api};
-        co_await identify(http, caller);
         const auto progress = followed->statement->lock();
         point_at_fallback(http, route, progress->decision);
         const bool cancels = http.method == "POST" && caller.session.id == progress->decision.session;
         progress->aborted = progress->aborted || cancels;
     }
-    co_return co_await channel_.relay(http);
+    co_return co_await changes_.relay_about_query(caller, http, route.query_id);
 }
 
 Task<> Statements::identify(const net::Request& http, Caller& caller) {
@@ -237,7 +252,7 @@ Task<> Statements::read(Submission& submission) {
     co_await channel_.read_request(submission.http, read_body);
 }
 
-/// Sends what was decided. Each attempt at one statement sends the same bytes.
+/// Sends what was decided. Each attempt at one statement sends the same bytes, unless its session changes.
 Task<Answer> Statements::send(Submission& submission, const Statement& statement) {
     const Caller& caller = submission.caller;
     const snowflake::StatementRequest& request = submission.request;
@@ -246,8 +261,12 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
         co_return cancelled();
     }
     if (!request.readable && statement->lock()->decision.action == Action::rewritten) {
-        changes_.withdraw(caller);
         co_return try_again();
+    }
+    submission.never_ran =
+        std::exchange(statement->lock()->was_turned_away, false) || caller.is_first_attempt;
+    if (!reconsider(submission, statement)) {
+        co_return not_repeated();
     }
     std::shared_ptr<const Analysis> rewrite = decided_rewrite(statement);
     if (!rewrite) {
@@ -257,7 +276,8 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
         if (statement->lock()->decision.was_resent()) {
             use_fallback_id(submission.http);
         }
-        co_return co_await changes_.ask(caller, submission.http, request.sql_that_alters());
+        const std::string_view altering = request.describe_only ? "" : request.sql_that_alters();
+        co_return co_await changes_.ask(caller, submission.http, altering);
     }
     const std::vector<json::Edit> edits = request.edits_to_send(rewrite->quoted_rewrite);
     net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
@@ -285,10 +305,7 @@ Task<std::shared_ptr<const Analysis>> Statements::repeated_rewrite(const Submiss
     }
     std::shared_ptr<const Analysis> repeated = co_await planner_.repeat(submission, restored);
     if (!repeated) {
-        const auto progress = statement->lock();
-        progress->decision.action = Action::forwarded;
-        give_reason(progress->decision, reasons::not_reproducible);
-        progress->saved.reset();
+        give_up_rewrite(*statement->lock(), reasons::not_reproducible);
     }
     co_return repeated;
 }

@@ -46,6 +46,7 @@ struct Submission {
     std::int64_t received_at = unix_millis();
     /// When its body had arrived: the time from here to sending it is firn's.
     Deadline read_at = Clock::now();
+    bool never_ran = false;  ///< No earlier attempt can have got through. Known once this one is sent.
 };
 
 /// What to do with a statement.
@@ -68,6 +69,7 @@ struct Progress {
     /// Nothing goes out under the client's request id before this, and only the decided text after.
     bool decided = false;
     bool aborted = false;
+    bool was_turned_away = false;  ///< Each attempt so far, so that nothing has run.
     /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
     std::optional<std::size_t> text_hash;
     /// What it is kept under in memory: the decision's key, unless an earlier statement has its request id.

@@ -76,6 +76,11 @@ private:
 
 }  // namespace
 
+bool Answer::was_turned_away() const {
+    const bool is_refusal = reply.session_refused || (http.status / 100 == 4 && http.status != 408);
+    return reply.state == Reply::State::no_verdict && is_refusal;
+}
+
 void Answer::when_relayed(std::function<void(const Reply&)> done) {
     http.body.rest = std::make_unique<ScannedBody>(*this, std::move(done));
 }

@@ -23,6 +23,8 @@ struct Answer {
     /// Set if the reply is still arriving or broke off, so that its query id may be yet to come.
     std::unique_ptr<QueryIdScanner> scanner;
 
+    /// Whether Snowflake refused this attempt without running it. After a 5xx nobody knows.
+    bool was_turned_away() const;
     /// For a reply with a scanner: calls `done` once it has been relayed or has broken off.
     void when_relayed(std::function<void(const Reply&)> done);
 };

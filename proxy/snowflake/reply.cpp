@@ -147,6 +147,13 @@ net::Response cancelled_reply() {
         R"({"data":{"sqlState":"57014"},"code":"000604","message":"SQL execution canceled","success":false})");
 }
 
+net::Response not_repeated_reply() {
+    return net::make_response(
+        200, "application/json",
+        R"({"data":{"sqlState":"57014"},"code":"000604","success":false,"message":"firn did not repeat this )"
+        R"(statement: its session has changed since an earlier attempt, which may have run."})");
+}
+
 net::Response empty_success() {
     return net::make_response(200, "application/json",
                               R"({"data":null,"code":null,"message":null,"success":true})");

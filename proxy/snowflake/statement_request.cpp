@@ -67,7 +67,7 @@ void StatementRequest::set_own_parameters(Session& session) const {
 }
 
 bool StatementRequest::may_change_context_unseen() const {
-    return !readable || (!describe_only && !only_about_rows_ && has_words_that_change_a_session(sql));
+    return !readable || (!describe_only && !only_about_rows_ && may_change_a_session(sql));
 }
 
 std::vector<json::Edit> StatementRequest::edits_to_send(std::string quoted_sql) const {

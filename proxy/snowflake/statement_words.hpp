@@ -12,7 +12,7 @@ bool mentions(std::string_view sql, std::string_view letters);
 /// Whether it is plainly one query, or one statement that writes rows. Quick enough to ask of every one.
 bool is_only_about_rows(std::string_view sql);
 
-/// Whether it names something that can change the role, warehouse, database, schema or query tag.
-bool has_words_that_change_a_session(std::string_view sql);
+/// Whether it may change the role, warehouse, database, schema or query tag.
+bool may_change_a_session(std::string_view sql);
 
 }  // namespace firn::proxy::snowflake

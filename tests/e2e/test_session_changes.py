@@ -16,6 +16,9 @@ TEAMS = {
 SCRIPT = {"parameters": {"MULTI_STATEMENT_COUNT": 0}}
 IN_DOUBT = ("forwarded", "uncertain_policy")
 REWRITTEN = ("rewritten", "enforced")
+SESSION_CHANGED = ("forwarded", "session_changed")
+TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
+STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
 MONITORING = "^/monitoring/"
 
 
@@ -100,29 +103,95 @@ def test_only_a_use_that_was_turned_away_is_known_not_to_run(warehouse, firn, cl
     assert treatment(firn, client.query(QUERY)) == then
 
 
-def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, start_firn, log_in, background, tmp_path):
-    """The join can be dropped where both keys are numbers. Where one is text, two of its values match."""
+@pytest.fixture
+def two_schemas(warehouse, start_firn, log_in, tmp_path):
+    """A firn, and its client in NUMBERS, where TOTAL's join can be dropped. In TEXTS two keys match."""
     catalog = ["table_catalog,table_schema,table_name,column_name,data_type,collation_name,table_type"]
     for schema, key_type in (("NUMBERS", "NUMBER"), ("TEXTS", "TEXT")):
         warehouse.run(
-            f"create schema demo.{schema}; create table demo.{schema}.f as select 1 k, 100 v;"
-            f"create table demo.{schema}.d (k {'int' if schema == 'NUMBERS' else 'text'});"
+            f"create schema if not exists demo.{schema};"
+            f"create or replace table demo.{schema}.f as select 1 k, 100 v;"
+            f"create or replace table demo.{schema}.d (k {'int' if schema == 'NUMBERS' else 'text'});"
             f"insert into demo.{schema}.d values ('1'), ('01')"
         )
         columns = ["F,K,NUMBER", "F,V,NUMBER", f"D,K,{key_type}"]
         catalog += [f"DEMO,{schema},{column},,BASE TABLE" for column in columns]
+    warehouse.run("create or replace table demo.public.sums (total int)")
     (tmp_path / "catalog.csv").write_text("\n".join(catalog))
     firn = start_firn(flags={"--catalog": tmp_path / "catalog.csv"})
     client = log_in(firn)
     client.query("use schema numbers")
-    total = "select sum(f.v) from f left join (select k from d group by k) x on f.k = x.k"
-    assert treatment(firn, client.query(total)) == REWRITTEN
+    assert treatment(firn, client.query(TOTAL)) == REWRITTEN
+    return firn, client
 
+
+def stored_sums(client):
+    return client.query("select total from demo.public.sums").json["data"]["rowset"]
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_query_retried_in_another_schema_goes_out_as_written(warehouse, two_schemas, status):
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.faults.status(status)
+    client.query(TOTAL, request_id)
+    client.query("use schema texts")
+    reply = client.query(TOTAL, request_id)
+    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], SESSION_CHANGED)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["search_path = 'texts'", "quoted_identifiers_ignore_case = true", "transaction_abort_on_error = true"],
+)
+def test_a_query_retried_under_another_parameter_goes_out_as_written(warehouse, firn, client, setting):
+    request_id, quoted = new_id(), f'{QUERY} /* "a" */'
+    warehouse.faults.status(429)
+    client.query(quoted, request_id)
+    client.query(f"alter session set {setting}")
+    assert treatment(firn, client.query(quoted, request_id)) == SESSION_CHANGED
+
+
+@pytest.mark.parametrize("first_attempt", ["turned away", "reply lost", "answered"])
+def test_a_write_retried_in_another_schema_stores_one_right_sum(warehouse, two_schemas, first_attempt):
+    def fail_the_write(request, answer):
+        if request.json.get("describeOnly") or first_attempt == "answered":
+            return answer(request)
+        if first_attempt == "turned away":
+            return Response(429)
+        answer(request)
+        return Response(503)
+
+    (_, client), request_id = two_schemas, new_id()
+    warehouse.faults.intercept(fail_the_write, times=2, sql="insert")
+    client.query(STORE_TOTAL, request_id)
+    client.query("use schema texts")
+    reply = client.query(STORE_TOTAL, request_id).json
+    assert reply["success"] == (first_attempt != "reply lost")
+    assert reply["success"] or "may have run" in reply["message"]
+    assert stored_sums(client) == [["200" if first_attempt == "turned away" else "100"]]
+
+
+def test_a_use_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas):
+    def change_schema_meanwhile(request, answer):
+        response = answer(request)
+        other.query("use schema texts")
+        return response
+
+    firn, client = two_schemas
+    other = in_same_session(firn, client)
+    warehouse.faults.intercept(change_schema_meanwhile, sql="insert")
+    assert treatment(firn, client.query(STORE_TOTAL)) == SESSION_CHANGED
+    assert stored_sums(client) == [["200"]]
+    other.close()
+
+
+def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, two_schemas, background):
     def reply_late(request, answer):
         response = answer(request)
         may_reply.wait(60)
         return response
 
+    firn, client = two_schemas
     may_reply, use = threading.Event(), warehouse.faults.hold("use schema")
     warehouse.faults.intercept(reply_late, sql="use schema")
     other = in_same_session(firn, client)
@@ -131,7 +200,7 @@ def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, start_firn, 
     client.query("select 1")
     use.release()
     wait_until_idle(warehouse)
-    reply = client.query(total)
+    reply = client.query(TOTAL)
     assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], IN_DOUBT)
     may_reply.set()
     script.result()
@@ -191,7 +260,7 @@ def test_a_session_with_too_many_changes_to_follow_is_only_observed(warehouse, f
         assert treatment(firn, client.query(QUERY)) == IN_DOUBT
 
 
-@pytest.mark.parametrize("how", ["async", "polled", "failed", "late in a long script"])
+@pytest.mark.parametrize("how", ["async", "polled", "failed", "unreadable", "late in a long script"])
 def test_a_tag_that_no_reply_confirms_is_unknown(warehouse, firn, client, how):
     sql = "alter session set query_tag = 'audit'"
     if how == "async":
@@ -199,6 +268,8 @@ def test_a_tag_that_no_reply_confirms_is_unknown(warehouse, firn, client, how):
     elif how == "polled":
         warehouse.faults.answer_on_poll("alter session", times=1)
         poll_to_end(client, client.query(sql))
+    elif how == "unreadable":
+        client.query(sql, padding="x" * 9 * 2**20)
     elif how == "failed":
         client.query(f"{sql}; select nope from nope", **SCRIPT)
     else:
@@ -254,3 +325,36 @@ def test_the_word_use_in_a_comment_changes_nothing(warehouse, firn, client, sql)
     warehouse.faults.hold("42")
     client.query(sql.format(table=new_table(warehouse)) + " -- for internal use", asyncExec=True)
     assert treatment(firn, client.query(QUERY)) == REWRITTEN
+
+
+def test_a_write_that_only_names_the_tag_leaves_it_known(warehouse, firn, client):
+    warehouse.faults.reset_after_running()
+    client.query(
+        "create or replace table costs as select 1 last_altered, 2 session_id, 3 query_tag -- do not use"
+    )
+    client.close()
+    assert treatment(firn, client.query(QUERY)) == REWRITTEN
+
+
+def test_an_alter_that_is_only_described_is_not_believed(firn, client):
+    client.query("alter session set query_tag = 'audit'")
+    client.query("alter session set query_tag = 'other'", describeOnly=True)
+    assert line_of(firn, client.query(QUERY))["team"] == "audit"
+
+
+def test_the_clients_own_status_calls_show_that_a_change_has_ended(warehouse, firn, client):
+    for _ in range(70):
+        query_id = client.query("use role bi", asyncExec=True).json["data"]["queryId"]
+        wait_until_idle(warehouse)
+        client.request("GET", f"/monitoring/queries/{query_id}")
+    client.query("alter session set query_tag = 'other'")
+    assert treatment(firn, client.query(QUERY)) == REWRITTEN
+    assert len(inquiries(warehouse)) == 70
+
+
+def test_a_long_change_does_not_hide_the_end_of_later_ones(warehouse, firn, client):
+    warehouse.faults.hold("use schema")
+    client.query("use schema public", asyncExec=True)
+    later = client.query("use role bi", asyncExec=True).json["data"]["queryId"]
+    wait_for(lambda: client.query(QUERY) and any(later in asked.path for asked in inquiries(warehouse)))
+    assert treatment(firn, client.query(QUERY)) == IN_DOUBT

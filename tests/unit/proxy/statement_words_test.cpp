@@ -23,11 +23,15 @@ TEST(StatementWords, AnythingElseMayDoMore) {
 
 TEST(StatementWords, FindsWhatCanChangeASession) {
     for (const char* sql : {"Use role a", "begin\nuse schema s; end", "execute immediate :text", "call p()",
+                            "create /* a */ schema s", "drop -- a\n database d", "select 1 ->> use role a",
+                            "with p as procedure () returns int as 'x' call p()",
                             "alter session set query_tag='a'", "create or replace transient schema s"}) {
-        EXPECT_TRUE(has_words_that_change_a_session(sql)) << sql;
+        EXPECT_TRUE(may_change_a_session(sql)) << sql;
     }
-    for (const char* sql : {"show users", "create table use_2 (schema int)", "grant role a to user b"}) {
-        EXPECT_FALSE(has_words_that_change_a_session(sql)) << sql;
+    for (const char* sql :
+         {"show users", "create table t as select 1 query_tag -- do not use", "select 'use'; -- done",
+          "create table use_2 (schema int)", "grant role a to user b"}) {
+        EXPECT_FALSE(may_change_a_session(sql)) << sql;
     }
 }
 

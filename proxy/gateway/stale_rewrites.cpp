@@ -1,0 +1,55 @@
+#include "proxy/gateway/stale_rewrites.hpp"
+
+namespace firn::proxy::gateway {
+namespace {
+
+using ledger::Decision;
+
+bool finds_the_same_objects(const snowflake::Context& now, const snowflake::Context& then) {
+    return now.database == then.database && now.schema == then.schema;
+}
+
+/// Whether the parameters stand in the way, as they would in the planner.
+bool rule_out(const snowflake::Parameters& parameters, const Decision& decision, std::string_view sql) {
+    return parameters.transaction_abort_on_error ||
+           (parameters.search_path && decision.recipe.uses_catalog) ||
+           (parameters.quoted_identifiers_ignore_case && sql.find('"') != std::string_view::npos);
+}
+
+bool has_other_parameters(const snowflake::Session& now, const Decision& decision,
+                          const snowflake::StatementRequest& request) {
+    if (!rule_out(now.parameters, decision, request.sql)) {
+        return false;
+    }
+    snowflake::Session for_this_request = now;
+    request.set_own_parameters(for_this_request);
+    return rule_out(for_this_request.parameters, decision, request.sql);
+}
+
+}  // namespace
+
+Recourse recourse_for(const Submission& submission, const Decision& decision, bool never_ran) {
+    const bool gets_its_old_result =
+        !decision.query_id.empty() && decision.outcome != ledger::Outcome::failed;
+    if (decision.action != ledger::Action::rewritten || !submission.caller.shared || gets_its_old_result) {
+        return Recourse::none;
+    }
+    const auto open = submission.caller.shared->lock();
+    const snowflake::Session& now = open->session;
+    const bool has_changed = !finds_the_same_objects(now.context, decision.context) ||
+                             has_other_parameters(now, decision, submission.request);
+    if (never_ran || decision.kind == to_string(StatementKind::query)) {
+        return has_changed || now.context_in_doubt ? Recourse::send_as_written : Recourse::none;
+    }
+    return has_changed ? Recourse::refuse : Recourse::none;
+}
+
+bool in_same_context(const Caller& caller, const Decision& decision) {
+    if (!caller.shared) {
+        return true;  // The SQL API's context is in the request itself.
+    }
+    const snowflake::Context now = caller.shared->lock()->session.context;
+    return now.role == decision.context.role && finds_the_same_objects(now, decision.context);
+}
+
+}  // namespace firn::proxy::gateway

@@ -1,0 +1,22 @@
+// A rewrite is made for one schema's tables. A compile check or a retry can put seconds between making it and
+// sending it, in which another of the client's threads can change the session.
+#pragma once
+
+#include "proxy/gateway/submission.hpp"
+
+namespace firn::proxy::gateway {
+
+enum class Recourse {
+    none,  ///< What was decided can go out.
+    send_as_written,
+    /// The rewrite of a write could store other rows, and other text could run beside an earlier attempt.
+    refuse,
+};
+
+/// For an attempt that is about to be sent. `never_ran` is true if no earlier one can have got through.
+Recourse recourse_for(const Submission& submission, const ledger::Decision& decision, bool never_ran);
+
+/// Whether the client's text would still mean what it meant when it was submitted.
+bool in_same_context(const Caller& caller, const ledger::Decision& decision);
+
+}  // namespace firn::proxy::gateway
