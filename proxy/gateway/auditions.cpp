@@ -82,7 +82,12 @@ std::shared_ptr<const shadow::Watch> Auditions::watch(const Submission& submissi
         watch->text_for_hints = sent_;
     }
     if (!effects.empty()) {
+        const Caller& caller = submission.caller;
+        const bool changes_it_on_the_way =
+            caller.view.may_change_session && plan_.analysis->kind == StatementKind::multiple;
         watch->effects = {plan_.analysis, &effects};
+        watch->schema_is_unsure =
+            caller.session.context_in_doubt || !caller.view.is_current || changes_it_on_the_way;
     }
     return watch;
 }

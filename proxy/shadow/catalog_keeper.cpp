@@ -11,8 +11,9 @@ std::shared_ptr<const Catalog> without(const std::shared_ptr<const Catalog>& cat
                                        const std::map<ObjectName, Deadline>& names) {
     const auto is_named = [&](std::string_view database, std::string_view schema, std::string_view table) {
         const ObjectName name{std::string(database), std::string(schema), std::string(table)};
-        return names.contains(name) || names.contains({name.database, name.schema}) ||
-               names.contains({name.database});
+        const ObjectName its_schema{name.database, name.schema};
+        return names.contains(name) || names.contains(name.anywhere()) || names.contains(its_schema) ||
+               names.contains(its_schema.anywhere()) || names.contains({name.database});
     };
     return names.empty() ? catalog : catalog->index().without(is_named);
 }
@@ -35,15 +36,15 @@ void CatalogKeeper::replace(std::shared_ptr<const Catalog> catalog, Deadline as_
 
 void CatalogKeeper::invalidate(const ObjectName& name) {
     const auto shared = shared_.lock();
-    shared->redefined[shared->redefined.size() < max_redefined ? name : ObjectName{name.database}] =
-        Clock::now();
+    const bool stays_exact = shared->redefined.size() < max_redefined || name.database.empty();
+    shared->redefined[stays_exact ? name : ObjectName{name.database}] = Clock::now();
     if (!shared->latest) {
         return;
     }
     // While a new one waits, the one in force may have tables that it lacks.
     const bool is_waiting = shared->changes != shared->changes_published;
-    const bool is_listed =
-        name.table.empty() || shared->latest->index().find(name.database, name.schema, name.table) != nullptr;
+    const bool is_listed = name.table.empty() || name.database.empty() ||
+                           shared->latest->index().find(name.database, name.schema, name.table) != nullptr;
     if (is_listed || is_waiting) {
         // A catalog cannot be edited, and building one is too slow for this thread. Until then there is none.
         publish_(nullptr, shared->as_of);

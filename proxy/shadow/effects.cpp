@@ -134,6 +134,13 @@ private:
 
 }  // namespace
 
+ObjectName ObjectName::anywhere() const {
+    if (!table.empty()) {
+        return {"", "", table};
+    }
+    return schema.empty() ? *this : ObjectName{"", schema, ""};
+}
+
 bool Effects::empty() const {
     return !in_transaction && !ends_with_dml && parameters.empty();
 }

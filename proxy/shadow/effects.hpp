@@ -13,10 +13,13 @@
 namespace firn::proxy::shadow {
 
 /// Exact names. An empty table stands for the whole schema, and an empty schema too for the whole database.
+/// Without a database, its last part stands for that table or schema wherever it is.
 struct ObjectName {
     std::string database;
     std::string schema;
     std::string table;
+
+    ObjectName anywhere() const;
 
     auto operator<=>(const ObjectName&) const = default;
 };

@@ -152,7 +152,7 @@ private:
 
     void follow(const std::string& session, const Watch& watch) {
         for (const ObjectName& name : watch.effects->redefined) {
-            around_.catalog.invalidate(name);
+            around_.catalog.invalidate(watch.schema_is_unsure ? name.anywhere() : name);
         }
         // A fetch wakes the trial warehouse, and would not see a temporary table.
         if (fetcher_ && watch.effects->redefined.size() > watch.effects->temporary.size()) {

@@ -28,6 +28,7 @@ struct Watch {
     std::optional<std::string> binds;
     snowflake::Parameters parameters;
     std::shared_ptr<const Effects> effects;  ///< May be null.
+    bool schema_is_unsure = false;           ///< The names in `effects` may have been completed wrongly.
     std::size_t bytes = 0;                   ///< Roughly, of all that it keeps alive.
 };
 
