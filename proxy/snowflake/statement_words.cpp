@@ -109,8 +109,7 @@ bool may_change_a_session(std::string_view sql) {
     }
     // In a statement such as CREATE TABLE AS, they are only names, literals or comments.
     const StatementKind kind = outline(sql).kind;
-    return kind == StatementKind::other || kind == StatementKind::multiple ||
-           may_hide_another(sql, first_word(sql));
+    return kind == StatementKind::other || kind == StatementKind::multiple;
 }
 
 }  // namespace firn::proxy::snowflake
