@@ -55,6 +55,16 @@ std::optional<Reason> objection_to_text(StatementKind kind, bool opts_out, bool 
     return std::nullopt;
 }
 
+std::optional<Reason> objection_of_parameters(const snowflake::Parameters& parameters, std::string_view sql) {
+    if (parameters.quoted_identifiers_ignore_case && sql.find('"') != std::string_view::npos) {
+        return reasons::quoted_case;
+    }
+    if (parameters.transaction_abort_on_error) {
+        return reasons::aborts_on_error;
+    }
+    return std::nullopt;
+}
+
 bool holds_under_any_policy(std::string_view code) {
     using namespace reasons;
     static constexpr std::array lasting = {

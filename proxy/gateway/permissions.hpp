@@ -14,6 +14,9 @@ bool opts_out(const Outline& outline);
 /// Why no policy may have this text rewritten, if there is a reason.
 std::optional<Reason> objection_to_text(StatementKind kind, bool opts_out, bool reads_last_query_id);
 
+/// Why this text may not be rewritten under these parameters, if there is a reason.
+std::optional<Reason> objection_of_parameters(const snowflake::Parameters& parameters, std::string_view sql);
+
 /// Whether this logged reason would hold under any policy. The log gives such a one before the policy's own.
 bool holds_under_any_policy(std::string_view code);
 

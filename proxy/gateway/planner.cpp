@@ -90,12 +90,8 @@ std::optional<Reason> lasting_objection(const Submission& submission, const Anal
     if (submission.request.describe_only) {
         return reasons::describe_only;
     }
-    if (session.parameters.quoted_identifiers_ignore_case &&
-        analysis.original.find('"') != std::string::npos) {
-        return reasons::quoted_case;
-    }
-    if (session.parameters.transaction_abort_on_error) {
-        return reasons::aborts_on_error;
+    if (auto reason = objection_of_parameters(session.parameters, analysis.original)) {
+        return reason;
     }
     if (must_compile_first(submission, analysis) && submission.caller.api == snowflake::Api::sql_api) {
         return reasons::cannot_compile_first;

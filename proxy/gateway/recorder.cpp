@@ -87,6 +87,24 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
     save(*progress);
 }
 
+void Recorder::withholding_rewrite(const Statement& statement, Action action, const Reason& reason) {
+    const auto progress = statement->lock();
+    if (progress->decision.action != Action::rewritten) {
+        return;  // Another attempt has settled it meanwhile.
+    }
+    progress->decision.action = action;
+    give_reason(progress->decision, reason);
+    if (progress->watch) {
+        // There is no rewrite to credit or to try, but DDL still outdates the catalog.
+        const auto watch = std::make_shared<shadow::Watch>(*progress->watch);
+        watch->candidates.clear();
+        watch->text_for_hints.reset();
+        watch->schema_is_unsure = true;
+        progress->watch = watch;
+    }
+    save(*progress);
+}
+
 void Recorder::running(const Statement& statement, const Reply& reply, std::optional<net::Request> original) {
     std::string query_id;
     {

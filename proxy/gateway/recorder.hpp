@@ -26,6 +26,9 @@ public:
     void decided(const Statement& statement, Plan&& plan, const Submission& submission);
     /// Before the client's text is sent in place of the rewrite that got `failure`.
     void falling_back(const Statement& statement, const snowflake::Reply& failure);
+    /// Before the client's text is sent under its own request id, although a rewrite was decided. The action
+    /// becomes `action`.
+    void withholding_rewrite(const Statement& statement, ledger::Action action, const Reason& reason);
     /// `original` is the client's request, if a later poll may have to fall back on it.
     void running(const Statement& statement, const snowflake::Reply& reply,
                  std::optional<net::Request> original);

@@ -69,6 +69,13 @@ void SessionSync::count(const Submission& submission) {
     }
 }
 
+Task<> SessionSync::read_again(Submission& submission) {
+    Caller& caller = submission.caller;
+    const std::string token = snowflake::token_of(submission.http);
+    const bool was_read = co_await sessions_.refresh(caller.shared, token);
+    caller.view.is_current = caller.view.is_current && was_read;
+}
+
 Task<> SessionSync::before_sending(const Submission& submission, const Statement& statement) {
     const Caller& caller = submission.caller;
     // A session that has just come from another replica is likely to go to one again.

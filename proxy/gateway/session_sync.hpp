@@ -22,6 +22,8 @@ public:
     Task<> catch_up(Submission& submission);
     /// Once what the text alone tells of the session has been saved. The statement then counts as known.
     void count(const Submission& submission);
+    /// After a wait, in which the session may have changed through another replica.
+    Task<> read_again(Submission& submission);
     /// Writes what a retry at another replica must find.
     Task<> before_sending(const Submission& submission, const Statement& statement);
     /// Writes what a poll or the next statement must find, at another replica or after a crash.

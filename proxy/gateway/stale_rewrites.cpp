@@ -1,5 +1,7 @@
 #include "proxy/gateway/stale_rewrites.hpp"
 
+#include "proxy/gateway/permissions.hpp"
+
 namespace firn::proxy::gateway {
 namespace {
 
@@ -9,11 +11,9 @@ bool finds_the_same_objects(const snowflake::Context& now, const snowflake::Cont
     return now.database == then.database && now.schema == then.schema;
 }
 
-/// Whether the parameters stand in the way, as they would in the planner.
 bool rule_out(const snowflake::Parameters& parameters, const Decision& decision, std::string_view sql) {
-    return parameters.transaction_abort_on_error ||
-           (parameters.search_path && decision.recipe.uses_catalog) ||
-           (parameters.quoted_identifiers_ignore_case && sql.find('"') != std::string_view::npos);
+    return objection_of_parameters(parameters, sql) ||
+           (parameters.search_path && decision.recipe.uses_catalog);
 }
 
 bool has_other_parameters(const snowflake::Session& now, const Decision& decision,
@@ -29,19 +29,22 @@ bool has_other_parameters(const snowflake::Session& now, const Decision& decisio
 }  // namespace
 
 Recourse recourse_for(const Submission& submission, const Decision& decision, bool never_ran) {
-    const bool gets_its_old_result =
-        !decision.query_id.empty() && decision.outcome != ledger::Outcome::failed;
-    if (decision.action != ledger::Action::rewritten || !submission.caller.shared || gets_its_old_result) {
+    const Caller& caller = submission.caller;
+    if (decision.action != ledger::Action::rewritten || !caller.shared) {
         return Recourse::none;
     }
-    const auto open = submission.caller.shared->lock();
+    const auto open = caller.shared->lock();
     const snowflake::Session& now = open->session;
-    const bool has_changed = !finds_the_same_objects(now.context, decision.context) ||
-                             has_other_parameters(now, decision, submission.request);
+    const bool may_have_changed = now.context_in_doubt ||
+                                  !finds_the_same_objects(now.context, decision.context) ||
+                                  has_other_parameters(now, decision, submission.request);
     if (never_ran || decision.kind == to_string(StatementKind::query)) {
-        return has_changed || now.context_in_doubt ? Recourse::send_as_written : Recourse::none;
+        return may_have_changed || !caller.view.is_current ? Recourse::send_as_written : Recourse::none;
     }
-    return has_changed ? Recourse::refuse : Recourse::none;
+    // A ledger that cannot be read is no sign of a change, and must not fail a write.
+    const bool gets_its_old_result =
+        !decision.query_id.empty() && decision.outcome != ledger::Outcome::failed;
+    return may_have_changed && !gets_its_old_result ? Recourse::refuse : Recourse::none;
 }
 
 bool in_same_context(const Caller& caller, const Decision& decision) {

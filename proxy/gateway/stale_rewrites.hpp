@@ -14,6 +14,7 @@ enum class Recourse {
 };
 
 /// For an attempt that is about to be sent. `never_ran` is true if no earlier one can have got through.
+/// It takes the session's lock, which may be taken under a statement's but never the other way round.
 Recourse recourse_for(const Submission& submission, const ledger::Decision& decision, bool never_ran);
 
 /// Whether the client's text would still mean what it meant when it was submitted.

@@ -2,7 +2,6 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/gateway/compile_first.hpp"
-#include "proxy/gateway/stale_rewrites.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
@@ -27,9 +26,13 @@ void use_fallback_id(net::Request& request) {
     request.replace_parameter("requestId", fallback_id(std::string(request.parameter("requestId"))));
 }
 
+/// Whether a compile error under the client's request id can be a rewrite's, whatever this attempt carried.
 bool may_fall_back(const Statement& statement) {
     const auto progress = statement->lock();
-    return progress->decision.action == Action::rewritten && !progress->decision.compiled_first;
+    const Decision& decision = progress->decision;
+    const bool sent_a_rewrite =
+        decision.action == Action::rewritten || decision.reason == reasons::not_reproducible.code;
+    return sent_a_rewrite && !decision.compiled_first;
 }
 
 /// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
@@ -65,23 +68,6 @@ std::string point_at_fallback(net::Request& http, const snowflake::Route& route,
     return decision.query_id;
 }
 
-void give_up_rewrite(Progress& progress, const Reason& reason) {
-    progress.decision.action = Action::forwarded;
-    give_reason(progress.decision, reason);
-    progress.watch.reset();
-    progress.saved.reset();
-}
-
-/// Returns false if neither the rewrite nor the client's text may be sent.
-bool reconsider(const Submission& submission, const Statement& statement) {
-    const auto progress = statement->lock();
-    const Recourse recourse = recourse_for(submission, progress->decision, submission.never_ran);
-    if (recourse == Recourse::send_as_written) {
-        give_up_rewrite(*progress, reasons::session_changed);
-    }
-    return recourse != Recourse::refuse;
-}
-
 }  // namespace
 
 Task<net::Response> Statements::submit(net::Request& http, Api api) {
@@ -112,16 +98,20 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
             changes_.withdraw(submission.caller);
             co_return std::move(*refusal);
         }
+        if (among_replicas && plan.decision.compiled_first) {
+            co_await sync_.read_again(submission);
+        }
         recorder_.decided(statement, std::move(plan), submission);
     }
     co_await router_.address(submission, statement);
+    const Recourse recourse = reconsider(submission, statement);
     if (among_replicas) {
         co_await sync_.before_sending(submission, statement);
     }
     try {
-        Answer answer = co_await send(submission, statement);
-        if (submission.never_ran && answer.was_turned_away()) {
-            statement->lock()->was_turned_away = true;
+        Answer answer = co_await send(submission, statement, recourse);
+        if (answer.was_turned_away()) {
+            ++statement->lock()->attempts.turned_away;
         }
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &http);
@@ -252,8 +242,29 @@ Task<> Statements::read(Submission& submission) {
     co_await channel_.read_request(submission.http, read_body);
 }
 
-/// Sends what was decided. Each attempt at one statement sends the same bytes, unless its session changes.
-Task<Answer> Statements::send(Submission& submission, const Statement& statement) {
+/// Counts this attempt, and holds what was decided against the session as it is now.
+Recourse Statements::reconsider(const Submission& submission, const Statement& statement) {
+    const Caller& caller = submission.caller;
+    bool never_ran = false;
+    Recourse recourse = Recourse::none;
+    {
+        const auto progress = statement->lock();
+        Attempts& attempts = progress->attempts;
+        attempts.are_all_seen |= caller.is_first_attempt && !sync_.applies_to(caller);
+        never_ran = (caller.is_first_attempt && attempts.sent == 0) || attempts.none_got_through();
+        ++attempts.sent;
+        recourse = recourse_for(submission, progress->decision, never_ran);
+    }
+    if (recourse == Recourse::send_as_written) {
+        // Snowflake may answer with the rows, or the compile error, of an earlier attempt's rewrite.
+        const Action action = never_ran ? Action::forwarded : Action::rewritten;
+        recorder_.withholding_rewrite(statement, action, reasons::session_changed);
+    }
+    return recourse;
+}
+
+/// Each attempt at one statement sends the same bytes, unless there is a `recourse`.
+Task<Answer> Statements::send(Submission& submission, const Statement& statement, Recourse recourse) {
     const Caller& caller = submission.caller;
     const snowflake::StatementRequest& request = submission.request;
     if (was_cancelled_unsent(statement)) {
@@ -263,33 +274,37 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     if (!request.readable && statement->lock()->decision.action == Action::rewritten) {
         co_return try_again();
     }
-    submission.never_ran =
-        std::exchange(statement->lock()->was_turned_away, false) || caller.is_first_attempt;
-    if (!reconsider(submission, statement)) {
+    if (recourse == Recourse::refuse) {
         co_return not_repeated();
     }
-    std::shared_ptr<const Analysis> rewrite = decided_rewrite(statement);
-    if (!rewrite) {
-        rewrite = co_await repeated_rewrite(submission, statement);
-    }
-    if (!rewrite) {
-        if (statement->lock()->decision.was_resent()) {
-            use_fallback_id(submission.http);
+    std::shared_ptr<const Analysis> rewrite;
+    if (recourse == Recourse::none) {
+        rewrite = decided_rewrite(statement);
+        if (!rewrite) {
+            rewrite = co_await repeated_rewrite(submission, statement);
         }
-        const std::string_view altering = request.describe_only ? "" : request.sql_that_alters();
-        co_return co_await changes_.ask(caller, submission.http, altering);
     }
-    const std::vector<json::Edit> edits = request.edits_to_send(rewrite->quoted_rewrite);
-    net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
-    Answer answer = co_await changes_.ask(caller, rewritten);
+    Answer answer;
+    if (rewrite) {
+        const std::vector<json::Edit> edits = request.edits_to_send(rewrite->quoted_rewrite);
+        net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
+        answer = co_await changes_.ask(caller, rewritten);
+    } else if (const bool was_resent = statement->lock()->decision.was_resent(); was_resent) {
+        use_fallback_id(submission.http);
+        co_return co_await changes_.ask(caller, submission.http);
+    } else {
+        const std::string_view altering = request.describe_only ? "" : request.sql_that_alters();
+        answer = co_await changes_.ask(caller, submission.http, altering);
+    }
     if (answer.reply.state != State::did_not_compile) {
         co_return std::move(answer);
     }
-    if (const bool only_attempt = statement->lock()->decision.compiled_first; only_attempt) {
+    if (const bool only_attempt = rewrite && statement->lock()->decision.compiled_first; only_attempt) {
         co_await own_up(statement, answer);
-        co_return std::move(answer);
+    } else if (rewrite || (request.readable && may_fall_back(statement))) {
+        answer = co_await fall_back(caller, statement, snowflake::copy_of(submission.http), answer.reply);
     }
-    co_return co_await fall_back(caller, statement, snowflake::copy_of(submission.http), answer.reply);
+    co_return std::move(answer);
 }
 
 /// For a rewrite of which only the decision is left, as after a restart. Null if the client's text is due.
@@ -305,7 +320,7 @@ Task<std::shared_ptr<const Analysis>> Statements::repeated_rewrite(const Submiss
     }
     std::shared_ptr<const Analysis> repeated = co_await planner_.repeat(submission, restored);
     if (!repeated) {
-        give_up_rewrite(*statement->lock(), reasons::not_reproducible);
+        recorder_.withholding_rewrite(statement, Action::forwarded, reasons::not_reproducible);
     }
     co_return repeated;
 }

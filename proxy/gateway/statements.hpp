@@ -5,6 +5,7 @@
 #include "proxy/gateway/recorder.hpp"
 #include "proxy/gateway/session_changes.hpp"
 #include "proxy/gateway/session_sync.hpp"
+#include "proxy/gateway/stale_rewrites.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -33,7 +34,8 @@ private:
     /// Fills in `caller`, which has its `api`.
     Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
-    Task<Answer> send(Submission& submission, const Statement& statement);
+    Recourse reconsider(const Submission& submission, const Statement& statement);
+    Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
                                                            const Statement& statement);
     Task<Answer> fall_back(const Caller& caller, const Statement& statement, net::Request original,

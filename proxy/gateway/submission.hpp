@@ -46,7 +46,6 @@ struct Submission {
     std::int64_t received_at = unix_millis();
     /// When its body had arrived: the time from here to sending it is firn's.
     Deadline read_at = Clock::now();
-    bool never_ran = false;  ///< No earlier attempt can have got through. Known once this one is sent.
 };
 
 /// What to do with a statement.
@@ -60,16 +59,26 @@ struct Plan {
     std::shared_ptr<const shadow::Watch> watch;  ///< May be null.
 };
 
+/// What this process knows of the attempts at one statement.
+struct Attempts {
+    bool are_all_seen = false;  ///< Not after a restart, nor among replicas.
+    int sent = 0;
+    int turned_away = 0;
+
+    bool none_got_through() const { return are_all_seen && sent == turned_away; }
+};
+
 /// Shared by a statement's attempts, polls and aborts, which can arrive on any thread.
 struct Progress {
     ledger::Decision decision;
     /// Kept only while it may be needed: to send the rewrite again, or to log the text.
     std::shared_ptr<const Analysis> analysis;
     std::shared_ptr<const shadow::Watch> watch;  ///< Until the outcome is known.
-    /// Nothing goes out under the client's request id before this, and only the decided text after.
+    /// Nothing goes out under the client's request id before this. See stale_rewrites.hpp for the one case in
+    /// which other text than the decided one does afterwards.
     bool decided = false;
     bool aborted = false;
-    bool was_turned_away = false;  ///< Each attempt so far, so that nothing has run.
+    Attempts attempts;
     /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
     std::optional<std::size_t> text_hash;
     /// What it is kept under in memory: the decision's key, unless an earlier statement has its request id.

@@ -89,3 +89,7 @@ def read_to_end(connection):
         while piece := connection.recv(65536):
             received += piece
     return received
+
+
+def wait_until_idle(warehouse):
+    wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))

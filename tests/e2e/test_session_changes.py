@@ -1,11 +1,9 @@
 """Statements that change their session unseen. No query may be rewritten for the old one."""
 
-import threading
-
 import pytest
 
-from tests.e2e.support import QUERY, line_of, new_id, new_table, poll_to_end, treatment
-from tests.harness import RawClient, run_firn, wait_for
+from tests.e2e.support import QUERY, line_of, new_id, new_table, poll_to_end, treatment, wait_until_idle
+from tests.harness import run_firn, wait_for
 from tests.warehouse.messages import Response
 
 TEAMS = {
@@ -16,9 +14,6 @@ TEAMS = {
 SCRIPT = {"parameters": {"MULTI_STATEMENT_COUNT": 0}}
 IN_DOUBT = ("forwarded", "uncertain_policy")
 REWRITTEN = ("rewritten", "enforced")
-SESSION_CHANGED = ("forwarded", "session_changed")
-TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
-STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
 MONITORING = "^/monitoring/"
 
 
@@ -30,16 +25,6 @@ def firn(start_firn):
 @pytest.fixture
 def client(firn, log_in):
     return log_in(firn, role="BI")
-
-
-def in_same_session(firn, client):
-    other = RawClient(firn)
-    other.token = client.token
-    return other
-
-
-def wait_until_idle(warehouse):
-    wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))
 
 
 def wait_until_rewritten(firn, client):
@@ -101,110 +86,6 @@ def test_only_a_use_that_was_turned_away_is_known_not_to_run(warehouse, firn, cl
     client.query("use role finance")
     client.query("select 1")
     assert treatment(firn, client.query(QUERY)) == then
-
-
-@pytest.fixture
-def two_schemas(warehouse, start_firn, log_in, tmp_path):
-    """A firn, and its client in NUMBERS, where TOTAL's join can be dropped. In TEXTS two keys match."""
-    catalog = ["table_catalog,table_schema,table_name,column_name,data_type,collation_name,table_type"]
-    for schema, key_type in (("NUMBERS", "NUMBER"), ("TEXTS", "TEXT")):
-        warehouse.run(
-            f"create schema if not exists demo.{schema};"
-            f"create or replace table demo.{schema}.f as select 1 k, 100 v;"
-            f"create or replace table demo.{schema}.d (k {'int' if schema == 'NUMBERS' else 'text'});"
-            f"insert into demo.{schema}.d values ('1'), ('01')"
-        )
-        columns = ["F,K,NUMBER", "F,V,NUMBER", f"D,K,{key_type}"]
-        catalog += [f"DEMO,{schema},{column},,BASE TABLE" for column in columns]
-    warehouse.run("create or replace table demo.public.sums (total int)")
-    (tmp_path / "catalog.csv").write_text("\n".join(catalog))
-    firn = start_firn(flags={"--catalog": tmp_path / "catalog.csv"})
-    client = log_in(firn)
-    client.query("use schema numbers")
-    assert treatment(firn, client.query(TOTAL)) == REWRITTEN
-    return firn, client
-
-
-def stored_sums(client):
-    return client.query("select total from demo.public.sums").json["data"]["rowset"]
-
-
-@pytest.mark.parametrize("status", [429, 503])
-def test_a_query_retried_in_another_schema_goes_out_as_written(warehouse, two_schemas, status):
-    (firn, client), request_id = two_schemas, new_id()
-    warehouse.faults.status(status)
-    client.query(TOTAL, request_id)
-    client.query("use schema texts")
-    reply = client.query(TOTAL, request_id)
-    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], SESSION_CHANGED)
-
-
-@pytest.mark.parametrize(
-    "setting",
-    ["search_path = 'texts'", "quoted_identifiers_ignore_case = true", "transaction_abort_on_error = true"],
-)
-def test_a_query_retried_under_another_parameter_goes_out_as_written(warehouse, firn, client, setting):
-    request_id, quoted = new_id(), f'{QUERY} /* "a" */'
-    warehouse.faults.status(429)
-    client.query(quoted, request_id)
-    client.query(f"alter session set {setting}")
-    assert treatment(firn, client.query(quoted, request_id)) == SESSION_CHANGED
-
-
-@pytest.mark.parametrize("first_attempt", ["turned away", "reply lost", "answered"])
-def test_a_write_retried_in_another_schema_stores_one_right_sum(warehouse, two_schemas, first_attempt):
-    def fail_the_write(request, answer):
-        if request.json.get("describeOnly") or first_attempt == "answered":
-            return answer(request)
-        if first_attempt == "turned away":
-            return Response(429)
-        answer(request)
-        return Response(503)
-
-    (_, client), request_id = two_schemas, new_id()
-    warehouse.faults.intercept(fail_the_write, times=2, sql="insert")
-    client.query(STORE_TOTAL, request_id)
-    client.query("use schema texts")
-    reply = client.query(STORE_TOTAL, request_id).json
-    assert reply["success"] == (first_attempt != "reply lost")
-    assert reply["success"] or "may have run" in reply["message"]
-    assert stored_sums(client) == [["200" if first_attempt == "turned away" else "100"]]
-
-
-def test_a_use_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas):
-    def change_schema_meanwhile(request, answer):
-        response = answer(request)
-        other.query("use schema texts")
-        return response
-
-    firn, client = two_schemas
-    other = in_same_session(firn, client)
-    warehouse.faults.intercept(change_schema_meanwhile, sql="insert")
-    assert treatment(firn, client.query(STORE_TOTAL)) == SESSION_CHANGED
-    assert stored_sums(client) == [["200"]]
-    other.close()
-
-
-def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, two_schemas, background):
-    def reply_late(request, answer):
-        response = answer(request)
-        may_reply.wait(60)
-        return response
-
-    firn, client = two_schemas
-    may_reply, use = threading.Event(), warehouse.faults.hold("use schema")
-    warehouse.faults.intercept(reply_late, sql="use schema")
-    other = in_same_session(firn, client)
-    script = background(lambda: other.query("use schema texts; select 42", **SCRIPT))
-    use.wait_until_reached()
-    client.query("select 1")
-    use.release()
-    wait_until_idle(warehouse)
-    reply = client.query(TOTAL)
-    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], IN_DOUBT)
-    may_reply.set()
-    script.result()
-    other.close()
 
 
 @pytest.mark.parametrize("polled", [False, True])

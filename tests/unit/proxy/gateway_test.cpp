@@ -184,6 +184,20 @@ TEST_F(GatewayTest, ARetryWhoseRewriteCannotBeRepeatedGoesAsWritten) {
     EXPECT_EQ(logged("reason"), "not_reproducible");
 }
 
+TEST_F(GatewayTest, ARetryAsWrittenFallsBackFromTheCompileErrorOfTheLostRewrite) {
+    submit("select costly", "id");
+    rewrite = [](std::string_view sql, const Options& given) {
+        Result result = fake_rewrite(sql, given);
+        result.shape_after = "another";
+        return result;
+    };
+    start();
+    snowflake.replies = {compile_error};
+    submit("select costly", "id");
+    EXPECT_EQ(snowflake.received.back().target.find("requestId=id"), std::string::npos);
+    EXPECT_EQ(last_sent(), "select costly");
+}
+
 TEST_F(GatewayTest, OtherTextUnderAnOldRequestIdIsNotReplacedByTheOldRewrite) {
     submit("select costly", "id");
     submit("select 1", "id");

@@ -1,0 +1,214 @@
+"""A session that changes between the making of a rewrite and its sending. No sum may come out wrong."""
+
+import json
+import threading
+
+import pytest
+
+from tests.e2e.support import QUERY, new_id, poll_to_end, treatment, wait_until_idle
+from tests.harness import RawClient, trials, wait_for
+from tests.warehouse.messages import Response
+
+SCRIPT = {"parameters": {"MULTI_STATEMENT_COUNT": 0}}
+IN_DOUBT = ("forwarded", "uncertain_policy")
+REWRITTEN = ("rewritten", "enforced")
+SESSION_CHANGED = ("forwarded", "session_changed")
+CHANGED_BEFORE_A_RETRY = ("rewritten", "session_changed")
+TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
+STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
+
+
+def in_same_session(firn, client):
+    other = RawClient(firn)
+    other.token = client.token
+    return other
+
+
+@pytest.fixture
+def two_schemas(warehouse, start_firn, log_in, tmp_path):
+    """A firn, and its client in NUMBERS, where TOTAL's join can be dropped. In TEXTS two keys match."""
+    catalog = ["table_catalog,table_schema,table_name,column_name,data_type,collation_name,table_type"]
+    for schema, key_type in (("NUMBERS", "NUMBER"), ("TEXTS", "TEXT")):
+        warehouse.run(
+            f"create schema if not exists demo.{schema};"
+            f"create or replace table demo.{schema}.f as select 1 k, 100 v;"
+            f"create or replace table demo.{schema}.d (k {'int' if schema == 'NUMBERS' else 'text'});"
+            f"insert into demo.{schema}.d values ('1'), ('01')"
+        )
+        columns = ["F,K,NUMBER", "F,V,NUMBER", f"D,K,{key_type}"]
+        catalog += [f"DEMO,{schema},{column},,BASE TABLE" for column in columns]
+    warehouse.run("create or replace table demo.public.sums (total int)")
+    (tmp_path / "catalog.csv").write_text("\n".join(catalog))
+    firn = start_firn(flags={"--catalog": tmp_path / "catalog.csv"})
+    client = log_in(firn)
+    client.query("use schema numbers")
+    assert treatment(firn, client.query(TOTAL)) == REWRITTEN
+    return firn, client
+
+
+def stored_sums(client):
+    return client.query("select total from demo.public.sums").json["data"]["rowset"]
+
+
+@pytest.mark.parametrize(("status", "logged"), [(429, SESSION_CHANGED), (503, CHANGED_BEFORE_A_RETRY)])
+def test_a_query_retried_in_another_schema_goes_out_as_written(warehouse, two_schemas, status, logged):
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.faults.status(status)
+    client.query(TOTAL, request_id)
+    client.query("use schema texts")
+    reply = client.query(TOTAL, request_id)
+    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], logged)
+
+
+@pytest.mark.parametrize(("deduplicate", "total"), [(True, "100"), (False, "200")])
+def test_an_answered_query_retried_in_another_schema_gets_what_its_own_text_would(
+    warehouse, two_schemas, deduplicate, total
+):
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.settings.deduplicate = deduplicate
+    client.query(TOTAL, request_id)
+    client.query("use schema texts")
+    assert client.query(TOTAL, request_id).json["data"]["rowset"] == [[total]]
+
+
+@pytest.mark.parametrize("polled", [False, True])
+def test_a_retry_as_written_does_not_get_the_compile_error_of_the_rewrite(warehouse, two_schemas, polled):
+    def lose_the_reply(request, answer):
+        answer(request)
+        return Response(503)
+
+    def say_it_still_runs(request, answer):
+        query_id = json.loads(answer(request).body)["data"]["queryId"]
+        data = {"queryId": query_id, "getResultUrl": f"/queries/{query_id}/result"}
+        return Response(200, json.dumps({"success": True, "code": "333334", "data": data}).encode())
+
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.settings.gzip_replies = False
+    warehouse.faults.refuse_to_compile("sum", times=1)
+    warehouse.faults.intercept(lose_the_reply)
+    client.query(TOTAL, request_id)
+    client.query("use schema numbers", asyncExec=True)
+    if polled:
+        warehouse.faults.intercept(say_it_still_runs)
+    reply = poll_to_end(client, client.query(TOTAL, request_id))
+    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == (
+        [["100"]],
+        ("fell_back", "did_not_compile"),
+    )
+
+
+def test_a_query_is_not_put_in_doubt_by_its_own_words(two_schemas):
+    firn, client = two_schemas
+    sql = f"with c as (select 'call' as procedure_name) {TOTAL}"
+    assert treatment(firn, client.query(sql)) == REWRITTEN
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["search_path = 'texts'", "quoted_identifiers_ignore_case = true", "transaction_abort_on_error = true"],
+)
+def test_a_query_retried_under_another_parameter_goes_out_as_written(warehouse, start_firn, log_in, setting):
+    firn = start_firn()
+    client = log_in(firn)
+    request_id, quoted = new_id(), f'{QUERY} /* "a" */'
+    warehouse.faults.status(429)
+    client.query(quoted, request_id)
+    client.query(f"alter session set {setting}")
+    assert treatment(firn, client.query(quoted, request_id)) == SESSION_CHANGED
+
+
+@pytest.mark.parametrize("first_attempt", ["turned away", "reply lost", "answered"])
+def test_a_write_retried_in_another_schema_stores_one_right_sum(warehouse, two_schemas, first_attempt):
+    def fail_the_write(request, answer):
+        if request.json.get("describeOnly") or first_attempt == "answered":
+            return answer(request)
+        if first_attempt == "turned away":
+            return Response(429)
+        answer(request)
+        return Response(503)
+
+    (_, client), request_id = two_schemas, new_id()
+    warehouse.faults.intercept(fail_the_write, times=2, sql="insert")
+    client.query(STORE_TOTAL, request_id)
+    client.query("use schema texts")
+    reply = client.query(STORE_TOTAL, request_id).json
+    assert reply["success"] == (first_attempt != "reply lost")
+    assert reply["success"] or "may have run" in reply["message"]
+    assert stored_sums(client) == [["200" if first_attempt == "turned away" else "100"]]
+
+
+@pytest.mark.parametrize(
+    ("use", "fields"), [("use schema texts", {"asyncExec": True}), ("use schema texts; select nope", SCRIPT)]
+)
+def test_a_write_that_may_have_run_is_not_repeated_in_a_session_in_doubt(warehouse, two_schemas, use, fields):
+    def fail_the_write(request, answer):
+        return answer(request) if request.json.get("describeOnly") else Response(503)
+
+    (_, client), request_id = two_schemas, new_id()
+    warehouse.faults.intercept(fail_the_write, times=2, sql="insert")
+    client.query(STORE_TOTAL, request_id)
+    client.query(use, **fields)
+    wait_until_idle(warehouse)
+    assert "may have run" in client.query(STORE_TOTAL, request_id).json["message"]
+    assert stored_sums(client) == []
+
+
+@pytest.mark.parametrize("how", ["rewrite given up", "session in doubt", "script"])
+def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, two_schemas, how):
+    def change_schema_meanwhile(request, answer):
+        response = answer(request)
+        other.query("use schema numbers")
+        return response
+
+    firn, client = two_schemas
+    other = in_same_session(firn, client)
+    text_keys = "create or replace table d as with unused as (select 1) select k from demo.texts.d"
+    client.query("use schema texts")
+    if how == "rewrite given up":
+        warehouse.faults.intercept(change_schema_meanwhile, sql="create")
+        assert treatment(firn, client.query(text_keys)) == SESSION_CHANGED
+    elif how == "session in doubt":
+        client.query("use schema numbers; select nope", **SCRIPT)
+        client.query(text_keys)
+    else:
+        client.query(f"use schema numbers; {text_keys}", **SCRIPT)
+    # Until the catalog has been rebuilt, firn uses none at all.
+    wait_for(lambda: trials.events(firn, "catalog_changed")[-1]["tables"] < 4)
+    assert client.query(TOTAL).json["data"]["rowset"] == [["200"]]
+    other.close()
+
+
+def test_a_use_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas):
+    def change_schema_meanwhile(request, answer):
+        response = answer(request)
+        other.query("use schema texts")
+        return response
+
+    firn, client = two_schemas
+    other = in_same_session(firn, client)
+    warehouse.faults.intercept(change_schema_meanwhile, sql="insert")
+    assert treatment(firn, client.query(STORE_TOTAL)) == SESSION_CHANGED
+    assert stored_sums(client) == [["200"]]
+    other.close()
+
+
+def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, two_schemas, background):
+    def reply_late(request, answer):
+        response = answer(request)
+        may_reply.wait(60)
+        return response
+
+    firn, client = two_schemas
+    may_reply, use = threading.Event(), warehouse.faults.hold("use schema")
+    warehouse.faults.intercept(reply_late, sql="use schema")
+    other = in_same_session(firn, client)
+    script = background(lambda: other.query("use schema texts; select 42", **SCRIPT))
+    use.wait_until_reached()
+    client.query("select 1")
+    use.release()
+    wait_until_idle(warehouse)
+    reply = client.query(TOTAL)
+    assert (reply.json["data"]["rowset"], treatment(firn, reply)) == ([["200"]], IN_DOUBT)
+    may_reply.set()
+    script.result()
+    other.close()
