@@ -90,9 +90,9 @@ def request_headers(reply: str) -> dict[str, str]:
     }
 
 
-def login_reply() -> str:
+def login_reply(token: str = TOKEN) -> str:
     context = {name[0].lower() + name[1:]: value for name, value in _CONTEXT.items()}
-    return _compact(replies.success({"token": TOKEN, "masterToken": "", "sessionInfo": context}))
+    return _compact(replies.success({"token": token, "masterToken": "", "sessionInfo": context}))
 
 
 def rows_reply(query_id: str, rows: int = 5) -> str:

@@ -81,7 +81,7 @@ def origin(log_arrivals: bool = False) -> Iterator[Server]:
         (folder / "rows.json.gz").write_bytes(gzip.compress(messages.rows_reply("gzip").encode()))
         values = {
             "ARRIVALS": f"{folder}/arrivals.log arrivals" if log_arrivals else "off",
-            "LOGIN": messages.login_reply(),
+            "LOGIN": messages.login_reply(messages.TOKEN + "$arg_roleName"),  # A session for each role.
             "ROWS": messages.rows_reply("$request_id"),
             "POLLED": messages.rows_reply("$polled"),
             "RUNNING": messages.running_reply("$request_id"),

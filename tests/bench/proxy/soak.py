@@ -13,11 +13,14 @@ from dataclasses import dataclass
 from tests.bench.proxy import client, messages, servers
 from tests.bench.proxy.client import Connection, query, request_id
 from tests.bench.proxy.servers import Server
-from tests.harness import Firn
+from tests.harness import Firn, RawClient
 
 _BODY = messages.request_body()
 _GZIPPED = gzip.compress(_BODY)
 _WRITE = messages.request_body(f"insert into weekly_sales {messages.QUERY}")
+# An unreadable request may change its session, whose other statements are then only observed.
+_OTHER_ROLE = "CARELESS"
+_IN_OTHER_SESSION = {"Authorization": f'Snowflake Token="{messages.TOKEN}{_OTHER_ROLE}"'}
 
 # Gets the number of the exchange, and returns the last reply's status.
 Exchange = Callable[[Connection, int], Awaitable[int]]
@@ -93,7 +96,7 @@ KINDS = [
     Kind("503, then a retry", 2, _retried(_BODY, "busy", 503), arrivals=2),
     Kind("write is cut off, then a retry", 1, _retried(_WRITE, "reset", 502), "forwarded", arrivals=2),
     Kind("query is cut off, then a retry", 1, _retried(_BODY, "reset", 502), arrivals=2),
-    Kind("broken JSON", 1, _once(_BODY[:-1]), "forwarded"),
+    Kind("broken JSON", 1, _once(_BODY[:-1], _IN_OTHER_SESSION), "forwarded"),
     Kind("conflicting lengths", 0.2, _malformed, None, arrivals=0, status=400),
     Kind("client vanishes", 0.2, _vanished, None, arrivals=0, status=0),
 ]
@@ -139,6 +142,8 @@ def soak(exchanges: int) -> tuple[Counter[str], list[int]]:
     """Returns what is not accounted for, and firn's memory along the way."""
     plan = random.Random(1).choices(KINDS, [kind.weight for kind in KINDS], k=exchanges)
     with servers.origin(log_arrivals=True) as origin, servers.firn(origin, patient=True) as (firn, running):
+        with RawClient(running) as other:
+            other.login(role=_OTHER_ROLE)
         memory = asyncio.run(_drive(firn, plan))
         dropped = servers.metric(running, "firn_ledger_dropped_total")
         assert running.stop() == 0
