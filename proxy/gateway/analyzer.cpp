@@ -44,7 +44,7 @@ std::shared_ptr<const std::vector<Note>> take_notes(Result& result) {
 std::size_t Analysis::bytes() const {
     std::size_t total =
         sizeof(Analysis) + 512 + original.capacity() + result.sql.capacity() + quoted_rewrite.capacity();
-    total += lasting_effects.redefined.size() * kib;
+    total += lasting_effects.redefined.size() * 2 * kib;
     for (const Note& note : *notes) {
         total += sizeof(Note) + note.rule.size() + note.code.size() + note.message.size();
     }

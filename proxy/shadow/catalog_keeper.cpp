@@ -13,7 +13,7 @@ std::shared_ptr<const Catalog> without(const std::shared_ptr<const Catalog>& cat
         const ObjectName name{std::string(database), std::string(schema), std::string(table)};
         const ObjectName its_schema{name.database, name.schema};
         return names.contains(name) || names.contains(name.anywhere()) || names.contains(its_schema) ||
-               names.contains(its_schema.anywhere()) || names.contains({name.database});
+               names.contains(its_schema.anywhere()) || names.contains({name.database}) || names.contains({});
     };
     return names.empty() ? catalog : catalog->index().without(is_named);
 }
@@ -36,8 +36,8 @@ void CatalogKeeper::replace(std::shared_ptr<const Catalog> catalog, Deadline as_
 
 void CatalogKeeper::invalidate(const ObjectName& name) {
     const auto shared = shared_.lock();
-    const bool stays_exact = shared->redefined.size() < max_redefined || name.database.empty();
-    shared->redefined[stays_exact ? name : ObjectName{name.database}] = Clock::now();
+    shared->redefined[shared->redefined.size() < max_redefined ? name : ObjectName{name.database}] =
+        Clock::now();
     if (!shared->latest) {
         return;
     }

@@ -125,7 +125,10 @@ private:
         full.resize(depth - parts.size());
         full.insert(full.end(), parts.begin(), parts.end());
         full.resize(3);
-        effects.redefined.push_back({full[0], full[1], full[2]});
+        const ObjectName name{full[0], full[1], full[2]};
+        const bool lacks_a_part = name.database.empty() || (depth == 3 && name.schema.empty());
+        effects.redefined.push_back(lacks_a_part ? name.anywhere() : name);
+        effects.redefined_in_any_schema.push_back(parts.size() < depth ? name.anywhere() : name);
     }
 
     const Tokens& tokens_;

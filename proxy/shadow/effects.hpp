@@ -13,7 +13,8 @@
 namespace firn::proxy::shadow {
 
 /// Exact names. An empty table stands for the whole schema, and an empty schema too for the whole database.
-/// Without a database, its last part stands for that table or schema wherever it is.
+/// Without a database, its last part stands for that table or schema wherever it is, and no part for
+/// everything.
 struct ObjectName {
     std::string database;
     std::string schema;
@@ -31,6 +32,8 @@ struct Effects {
     std::map<std::string, std::string> parameters;
     std::optional<bool> in_transaction;  ///< Afterwards, if the text settles it.
     bool ends_with_dml = false;          ///< Which opens a transaction if AUTOCOMMIT is off.
+    /// What `redefined` is if the session's database and schema are not known.
+    std::vector<ObjectName> redefined_in_any_schema;
 
     bool empty() const;
 };

@@ -151,8 +151,10 @@ private:
     }
 
     void follow(const std::string& session, const Watch& watch) {
-        for (const ObjectName& name : watch.effects->redefined) {
-            around_.catalog.invalidate(watch.schema_is_unsure ? name.anywhere() : name);
+        const Effects& effects = *watch.effects;
+        for (const ObjectName& name :
+             watch.schema_is_unsure ? effects.redefined_in_any_schema : effects.redefined) {
+            around_.catalog.invalidate(name);
         }
         // A fetch wakes the trial warehouse, and would not see a temporary table.
         if (fetcher_ && watch.effects->redefined.size() > watch.effects->temporary.size()) {

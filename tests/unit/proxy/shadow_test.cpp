@@ -185,6 +185,16 @@ TEST(Repeatable, ReusesOnlyPlainBinds) {
     EXPECT_EQ(binds_in(R"({"bindStage":"@x"})"), std::nullopt);
 }
 
+TEST(Effects, WidenOnlyNamesThatDependOnTheSession) {
+    using Names = std::vector<ObjectName>;
+    const Effects effects =
+        effects_of("drop table a; drop table e.x.b; drop schema y; drop schema e.z", "D", "S");
+    EXPECT_EQ(effects.redefined_in_any_schema,
+              (Names{{"", "", "A"}, {"E", "X", "B"}, {"", "Y"}, {"E", "Z"}}));
+    EXPECT_EQ(effects_of("drop table x.a", "", "").redefined, (Names{{"", "", "A"}}));
+    EXPECT_EQ(effects_of("drop table a", "D", "").redefined, (Names{{"", "", "A"}}));
+}
+
 TEST(Effects, NameWhatDdlRedefines) {
     using Names = std::vector<ObjectName>;
     const auto redefined = [](std::string_view sql) { return effects_of(sql, "D", "S").redefined; };
