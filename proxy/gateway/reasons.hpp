@@ -77,7 +77,8 @@ constexpr Reason compile_check_failed{"compile_check_failed",
                                       "Snowflake did not confirm that the rewrite compiles."};
 constexpr Reason cancelled{"cancelled", "The client cancelled the statement before its text had been sent."};
 constexpr Reason session_changed{
-    "session_changed", "Another statement may have changed the session before the rewrite could be sent."};
+    "session_changed",
+    "Another statement may have changed the session before the rewrite was sent, or sent again."};
 constexpr Reason not_reproducible{
     "not_reproducible", "This retry was rewritten before a restart, in a way that firn cannot repeat."};
 

@@ -99,7 +99,6 @@ void Recorder::withholding_rewrite(const Statement& statement, Action action, co
         const auto watch = std::make_shared<shadow::Watch>(*progress->watch);
         watch->candidates.clear();
         watch->text_for_hints.reset();
-        watch->schema_is_unsure = true;
         progress->watch = watch;
     }
     save(*progress);

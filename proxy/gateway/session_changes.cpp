@@ -22,6 +22,7 @@ constexpr std::chrono::seconds inquiry_timeout{10};
 bool begin_change(OpenSession& open, const std::string& key, bool has_ended_before) {
     std::vector<PendingChange>& pending = open.session.pending_changes;
     open.session.context_in_doubt = true;
+    open.session.doubt_is_from_outage = false;
     if (std::ranges::find(pending, key, &PendingChange::key) != pending.end()) {
         return false;
     }
@@ -176,6 +177,7 @@ void SessionChanges::take_in(const Caller& caller, Report& report, const Answer&
     } else if (session.context_in_doubt && !after.context_in_doubt) {
         session.context = after.context;
         session.context_in_doubt = false;
+        session.doubt_is_from_outage = false;
     }
     session.take_change(before, after);
     sessions_.save_if_changed(*open, found);

@@ -51,7 +51,12 @@ Task<bool> SessionSync::read_up_to(const Submission& submission, Number number) 
     }
     // Without numbers, nothing shows whether a USE went to a replica that could not record it.
     if (read && !number && ledger_.has_failed_since(last_read)) {
-        sessions_.change(shared, [](snowflake::Session& session) { session.context_in_doubt = true; });
+        sessions_.change(shared, [](snowflake::Session& session) {
+            if (!session.context_in_doubt) {
+                session.context_in_doubt = true;
+                session.doubt_is_from_outage = true;
+            }
+        });
     }
     co_return read&& knows_all_before(shared, number);
 }

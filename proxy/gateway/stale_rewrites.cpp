@@ -35,16 +35,28 @@ Recourse recourse_for(const Submission& submission, const Decision& decision, bo
     }
     const auto open = caller.shared->lock();
     const snowflake::Session& now = open->session;
-    const bool may_have_changed = now.context_in_doubt ||
+    const bool may_have_changed = (now.context_in_doubt && !now.doubt_is_from_outage) ||
                                   !finds_the_same_objects(now.context, decision.context) ||
                                   has_other_parameters(now, decision, submission.request);
     if (never_ran || decision.kind == to_string(StatementKind::query)) {
-        return may_have_changed || !caller.view.is_current ? Recourse::send_as_written : Recourse::none;
+        const bool may_have_missed_one =
+            now.context_in_doubt || (caller.view.was_elsewhere && !caller.view.is_current);
+        return may_have_changed || may_have_missed_one ? Recourse::send_as_written : Recourse::none;
     }
-    // A ledger that cannot be read is no sign of a change, and must not fail a write.
+    // A ledger that was away is no sign of a change, and must not fail a write.
     const bool gets_its_old_result =
         !decision.query_id.empty() && decision.outcome != ledger::Outcome::failed;
     return may_have_changed && !gets_its_old_result ? Recourse::refuse : Recourse::none;
+}
+
+bool may_run_in_another_schema(const Caller& caller, const Decision& decision) {
+    if (!caller.shared) {
+        return false;
+    }
+    const auto open = caller.shared->lock();
+    const bool is_own_doubt = caller.view.may_change_session && open->session.pending_changes.size() == 1;
+    return (open->session.context_in_doubt && !is_own_doubt) ||
+           !finds_the_same_objects(open->session.context, decision.context);
 }
 
 bool in_same_context(const Caller& caller, const Decision& decision) {

@@ -17,6 +17,9 @@ enum class Recourse {
 /// It takes the session's lock, which may be taken under a statement's but never the other way round.
 Recourse recourse_for(const Submission& submission, const ledger::Decision& decision, bool never_ran);
 
+/// Whether names that the statement does not qualify may now mean other objects than when it was planned.
+bool may_run_in_another_schema(const Caller& caller, const ledger::Decision& decision);
+
 /// Whether the client's text would still mean what it meant when it was submitted.
 bool in_same_context(const Caller& caller, const ledger::Decision& decision);
 

@@ -26,13 +26,15 @@ void use_fallback_id(net::Request& request) {
     request.replace_parameter("requestId", fallback_id(std::string(request.parameter("requestId"))));
 }
 
-/// Whether a compile error under the client's request id can be a rewrite's, whatever this attempt carried.
+/// Whether a compile error under the client's request id can be a rewrite's, whatever the last attempt
+/// carried.
+bool sent_a_rewrite(const Decision& decision) {
+    return decision.action == Action::rewritten || decision.reason == reasons::not_reproducible.code;
+}
+
 bool may_fall_back(const Statement& statement) {
     const auto progress = statement->lock();
-    const Decision& decision = progress->decision;
-    const bool sent_a_rewrite =
-        decision.action == Action::rewritten || decision.reason == reasons::not_reproducible.code;
-    return sent_a_rewrite && !decision.compiled_first;
+    return sent_a_rewrite(progress->decision) && !progress->decision.compiled_first;
 }
 
 /// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
@@ -104,9 +106,12 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         recorder_.decided(statement, std::move(plan), submission);
     }
     co_await router_.address(submission, statement);
-    const Recourse recourse = reconsider(submission, statement);
     if (among_replicas) {
         co_await sync_.before_sending(submission, statement);
+    }
+    const Recourse recourse = reconsider(submission, statement);
+    if (among_replicas && recourse == Recourse::send_as_written) {
+        co_await sync_.before_sending(submission, statement);  // The decision has changed.
     }
     try {
         Answer answer = co_await send(submission, statement, recourse);
@@ -152,7 +157,7 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
         co_return std::move(answer.http);  // Snowflake did not show this caller the statement.
     }
 
-    const bool is_rewrite = decision.action == Action::rewritten || polled == decision.rewrite_query_id;
+    const bool is_rewrite = sent_a_rewrite(decision) || polled == decision.rewrite_query_id;
     if (answer.reply.state == State::did_not_compile && is_rewrite) {
         if (followed->original && is_submitter && in_same_context(caller, decision)) {
             net::Request original = snowflake::copy_of(*followed->original);
@@ -254,6 +259,12 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
         never_ran = (caller.is_first_attempt && attempts.sent == 0) || attempts.none_got_through();
         ++attempts.sent;
         recourse = recourse_for(submission, progress->decision, never_ran);
+        if (progress->watch && progress->watch->effects &&
+            may_run_in_another_schema(caller, progress->decision)) {
+            const auto watch = std::make_shared<shadow::Watch>(*progress->watch);
+            watch->schema_is_unsure = true;
+            progress->watch = watch;
+        }
     }
     if (recourse == Recourse::send_as_written) {
         // Snowflake may answer with the rows, or the compile error, of an earlier attempt's rewrite.

@@ -34,6 +34,7 @@ void session_fields(auto& visit, auto& session) {
     visit("identified", session.identified);
     context_fields(visit, session.context);
     visit("context_in_doubt", session.context_in_doubt);
+    visit("doubt_is_from_outage", session.doubt_is_from_outage);
     visit("quoted_identifiers_ignore_case", session.parameters.quoted_identifiers_ignore_case);
     visit("search_path", session.parameters.search_path);
     visit("transaction_abort_on_error", session.parameters.transaction_abort_on_error);

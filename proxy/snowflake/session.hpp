@@ -95,6 +95,8 @@ struct Session {
     Placement placement;
     /// While there are any, the context is in doubt.
     std::vector<PendingChange> pending_changes;
+    /// The doubt comes only from a ledger that was away, and not from any statement that firn saw.
+    bool doubt_is_from_outage = false;
 
     /// Where it would be without firn.
     const std::string& own_warehouse() const {

@@ -153,7 +153,7 @@ def test_a_write_that_may_have_run_is_not_repeated_in_a_session_in_doubt(warehou
     assert stored_sums(client) == []
 
 
-@pytest.mark.parametrize("how", ["rewrite given up", "session in doubt", "script"])
+@pytest.mark.parametrize("how", ["rewrite given up", "retried as written", "session in doubt", "script"])
 def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, two_schemas, how):
     def change_schema_meanwhile(request, answer):
         response = answer(request)
@@ -167,6 +167,12 @@ def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, 
     if how == "rewrite given up":
         warehouse.faults.intercept(change_schema_meanwhile, sql="create")
         assert treatment(firn, client.query(text_keys)) == SESSION_CHANGED
+    elif how == "retried as written":
+        request_id, plain = new_id(), "create or replace table d as select k from demo.texts.d"
+        warehouse.faults.status(429)
+        client.query(plain, request_id)
+        client.query("use schema numbers")
+        client.query(plain, request_id)
     elif how == "session in doubt":
         client.query("use schema numbers; select nope", **SCRIPT)
         client.query(text_keys)

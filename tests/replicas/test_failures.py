@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.e2e.support import QUERY, QUERY_IDS, events, ids_in, line_of, new_table
+from tests.e2e.support import QUERY, QUERY_IDS, events, ids_in, line_of, new_id, new_table, treatment
 from tests.harness import RawClient, connect, run_firn, wait_for
 from tests.replicas.balancer import balance
 from tests.replicas.support import BY_ROLE, OUT_OF_STEP, REWRITTEN
+from tests.warehouse.messages import Response
 
 CLIENTS = 4
 
@@ -95,6 +96,40 @@ def test_queries_go_on_without_postgres_and_the_ledger_catches_up(
     assert "rewritten" in run_firn("explain", during["query_id"], "--state", a.state).stdout
     wait_until_reading_again(b, open_session)
     assert new.run(b) == REWRITTEN
+
+
+def test_a_session_that_stays_keeps_its_rewrites_without_postgres(
+    warehouse, postgres, start_replica, open_session
+):
+    firn = start_replica()
+    session, request_id = open_session(firn), new_id()
+    assert session.run(firn) == REWRITTEN
+    with postgres.stopped():
+        assert session.run(firn, f"insert into {new_table(warehouse)} {QUERY}") == REWRITTEN
+        warehouse.faults.status(503)
+        assert session.at(firn).query(QUERY, request_id, sequenceId=3).status == 503
+        assert treatment(firn, session.at(firn).query(QUERY, request_id, sequenceId=3)) == REWRITTEN
+
+
+def test_an_earlier_outage_does_not_fail_the_retry_of_an_unnumbered_write(
+    warehouse, postgres, start_replica, open_session
+):
+    def lose_the_reply(request, answer):
+        response = answer(request)
+        return response if request.json.get("describeOnly") else Response(503)
+
+    b = start_replica()
+    with postgres.stopped():
+        wait_for(lambda: events(b, "ledger_failed"))
+    wait_until_reading_again(b, open_session)
+    a = start_replica()
+    session, request_id = open_session(a, b, first_number=None), new_id()
+    insert = f"insert into {new_table(warehouse)} {QUERY}"
+    warehouse.faults.intercept(lose_the_reply, times=3, sql="insert")
+    for firn in (a, b):
+        assert session.query(firn, insert, request_id=request_id).status == 503
+    assert treatment(b, session.query(b, insert, request_id=request_id)) == REWRITTEN
+    assert len(warehouse.executed("insert into")) == 1
 
 
 def test_a_use_that_dies_unrecorded_with_its_replica_misleads_no_other(postgres, start_replica, open_session):
