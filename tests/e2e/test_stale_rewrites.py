@@ -64,7 +64,7 @@ def test_a_query_retried_in_another_schema_goes_out_as_written(warehouse, two_sc
 def test_an_answered_query_retried_in_another_schema_gets_what_its_own_text_would(
     warehouse, two_schemas, deduplicate, total
 ):
-    (firn, client), request_id = two_schemas, new_id()
+    (_, client), request_id = two_schemas, new_id()
     warehouse.settings.deduplicate = deduplicate
     client.query(TOTAL, request_id)
     client.query("use schema texts")
