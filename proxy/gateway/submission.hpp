@@ -13,11 +13,11 @@ namespace firn::proxy::gateway {
 /// The defaults hold for a ledger that is not shared.
 struct View {
     std::optional<std::int64_t> number;  ///< The statement's sequenceId.
-    bool may_change_session = false;
-    bool was_read = false;       ///< From the ledger, for this statement.
-    bool is_current = true;      ///< No earlier statement's effect is missing.
-    bool saw_previous = true;    ///< The statement before this one came to this replica.
-    bool was_elsewhere = false;  ///< Some statement of the session may have gone to another.
+    bool may_change_session = false;     ///< Set with any ledger, by SessionChanges::expect.
+    bool was_read = false;               ///< From the ledger, for this statement.
+    bool is_current = true;              ///< No earlier statement's effect is missing.
+    bool saw_previous = true;            ///< The statement before this one came to this replica.
+    bool was_elsewhere = false;          ///< Some statement of the session may have gone to another.
 };
 
 /// Who makes a call.

@@ -6,6 +6,7 @@ import sqlite3
 import uuid
 
 from tests.harness import shop, wait_for
+from tests.warehouse.messages import Response
 
 QUERY = shop.LATEST_ORDERS
 QUERY_IDS = [4, 5, 7, 8]
@@ -93,3 +94,23 @@ def read_to_end(connection):
 
 def wait_until_idle(warehouse):
     wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))
+
+
+def during_compile_check(warehouse, sql, act):
+    """Calls `act` once the next write that matches `sql` has been compiled, before firn learns of it."""
+
+    def act_before_replying(request, answer):
+        response = answer(request)
+        act()
+        return response
+
+    warehouse.faults.intercept(act_before_replying, sql=sql)
+
+
+def fail_after_compile_check(warehouse, status):
+    """The next INSERT passes its check, and then gets `status` without running."""
+
+    def pass_only_the_check(request, answer):
+        return answer(request) if request.json.get("describeOnly") else Response(status)
+
+    warehouse.faults.intercept(pass_only_the_check, times=2, sql="insert")

@@ -5,7 +5,15 @@ import threading
 
 import pytest
 
-from tests.e2e.support import QUERY, new_id, poll_to_end, treatment, wait_until_idle
+from tests.e2e.support import (
+    QUERY,
+    during_compile_check,
+    fail_after_compile_check,
+    new_id,
+    poll_to_end,
+    treatment,
+    wait_until_idle,
+)
 from tests.harness import RawClient, trials, wait_for
 from tests.warehouse.messages import Response
 
@@ -141,11 +149,8 @@ def test_a_write_retried_in_another_schema_stores_one_right_sum(warehouse, two_s
     ("use", "fields"), [("use schema texts", {"asyncExec": True}), ("use schema texts; select nope", SCRIPT)]
 )
 def test_a_write_that_may_have_run_is_not_repeated_in_a_session_in_doubt(warehouse, two_schemas, use, fields):
-    def fail_the_write(request, answer):
-        return answer(request) if request.json.get("describeOnly") else Response(503)
-
     (_, client), request_id = two_schemas, new_id()
-    warehouse.faults.intercept(fail_the_write, times=2, sql="insert")
+    fail_after_compile_check(warehouse, 503)
     client.query(STORE_TOTAL, request_id)
     client.query(use, **fields)
     wait_until_idle(warehouse)
@@ -155,17 +160,12 @@ def test_a_write_that_may_have_run_is_not_repeated_in_a_session_in_doubt(warehou
 
 @pytest.mark.parametrize("how", ["rewrite given up", "retried as written", "session in doubt", "script"])
 def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, two_schemas, how):
-    def change_schema_meanwhile(request, answer):
-        response = answer(request)
-        other.query("use schema numbers")
-        return response
-
     firn, client = two_schemas
     other = in_same_session(firn, client)
     text_keys = "create or replace table d as with unused as (select 1) select k from demo.texts.d"
     client.query("use schema texts")
     if how == "rewrite given up":
-        warehouse.faults.intercept(change_schema_meanwhile, sql="create")
+        during_compile_check(warehouse, "create", lambda: other.query("use schema numbers"))
         assert treatment(firn, client.query(text_keys)) == SESSION_CHANGED
     elif how == "retried as written":
         request_id, plain = new_id(), "create or replace table d as select k from demo.texts.d"
@@ -185,14 +185,9 @@ def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, 
 
 
 def test_a_use_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas):
-    def change_schema_meanwhile(request, answer):
-        response = answer(request)
-        other.query("use schema texts")
-        return response
-
     firn, client = two_schemas
     other = in_same_session(firn, client)
-    warehouse.faults.intercept(change_schema_meanwhile, sql="insert")
+    during_compile_check(warehouse, "insert", lambda: other.query("use schema texts"))
     assert treatment(firn, client.query(STORE_TOTAL)) == SESSION_CHANGED
     assert stored_sums(client) == [["200"]]
     other.close()

@@ -8,7 +8,6 @@ from tests.e2e import support
 from tests.e2e.support import QUERY, QUERY_IDS, ids_in, line_of, new_id, new_table
 from tests.harness import wait_for
 from tests.replicas.support import BY_ROLE, OUT_OF_STEP, REWRITTEN
-from tests.warehouse.messages import Response
 
 
 @pytest.fixture
@@ -63,7 +62,7 @@ def test_a_use_still_running_at_one_replica_holds_back_the_other(
     gate.wait_until_reached()
     session.query(b, "select 1")
     gate.release()
-    wait_for(lambda: all(query.done.is_set() for query in warehouse.queries))
+    support.wait_until_idle(warehouse)
     assert session.run(b) == ("forwarded", "uncertain_policy")
     assert line_of(b, session.query(b))["team"] == "finance"
 
@@ -125,29 +124,21 @@ def test_a_retry_at_the_other_replica_sends_the_same_text(warehouse, start_repli
 
 
 def test_a_use_at_the_other_replica_during_a_compile_check_stops_the_rewrite(warehouse, pair, open_session):
-    def change_schema_meanwhile(request, answer):
-        response = answer(request)
-        session.query(b, "use schema elsewhere")
-        return response
-
     a, b = pair
     session, table = open_session(a, b), new_table(warehouse)
     warehouse.run("create schema if not exists demo.elsewhere")
-    warehouse.faults.intercept(change_schema_meanwhile, sql="insert")
+    support.during_compile_check(warehouse, "insert", lambda: session.query(b, "use schema elsewhere"))
     insert = f"insert into {table} {QUERY}"
     assert support.treatment(a, session.query(a, insert)) == ("forwarded", "session_changed")
     assert warehouse.queries[-1].sql == insert
 
 
 def test_a_429_at_one_replica_does_not_prove_that_a_write_never_ran(warehouse, pair, open_session):
-    def turn_the_write_away(request, answer):
-        return answer(request) if request.json.get("describeOnly") else Response(429)
-
     a, b = pair
     session, request_id = open_session(a, b), new_id()
     insert = f"insert into {new_table(warehouse)} {QUERY}"
     warehouse.run("create schema if not exists demo.elsewhere")
-    warehouse.faults.intercept(turn_the_write_away, times=2, sql="insert")
+    support.fail_after_compile_check(warehouse, 429)
     assert session.at(a).query(insert, request_id, sequenceId=1).status == 429
     assert session.at(b).query(insert, request_id, sequenceId=1).json["success"]
     session.at(a).query("use schema elsewhere", sequenceId=2)

@@ -81,6 +81,15 @@ protected:
         use_policy(policy);
     }
 
+    void restart_with_another_rewriter() {
+        rewrite = [](std::string_view sql, const Options& given) {
+            Result result = fake_rewrite(sql, given);
+            result.shape_after = "another";
+            return result;
+        };
+        start();
+    }
+
     void use_policy(const std::string& text) {
         gateway->set_policies(policy::load_files({{"a.yaml", text}}).policies);
     }
@@ -173,12 +182,7 @@ TEST_F(GatewayTest, OfTwoRacingAttemptsTheFirstToDecideWins) {
 
 TEST_F(GatewayTest, ARetryWhoseRewriteCannotBeRepeatedGoesAsWritten) {
     submit("select costly", "id");
-    rewrite = [](std::string_view sql, const Options& given) {
-        Result result = fake_rewrite(sql, given);
-        result.shape_after = "another";
-        return result;
-    };
-    start();
+    restart_with_another_rewriter();
     submit("select costly", "id");
     EXPECT_EQ(last_sent(), "select costly");
     EXPECT_EQ(logged("reason"), "not_reproducible");
@@ -186,12 +190,7 @@ TEST_F(GatewayTest, ARetryWhoseRewriteCannotBeRepeatedGoesAsWritten) {
 
 TEST_F(GatewayTest, ARetryAsWrittenFallsBackFromTheCompileErrorOfTheLostRewrite) {
     submit("select costly", "id");
-    rewrite = [](std::string_view sql, const Options& given) {
-        Result result = fake_rewrite(sql, given);
-        result.shape_after = "another";
-        return result;
-    };
-    start();
+    restart_with_another_rewriter();
     snowflake.replies = {compile_error};
     submit("select costly", "id");
     EXPECT_EQ(snowflake.received.back().target.find("requestId=id"), std::string::npos);
