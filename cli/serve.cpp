@@ -27,6 +27,7 @@ struct Flags {
     int threads = static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
     int max_connections = 10'000;
     int rewrite_budget_ms = 500;
+    int use_wait_ms = static_cast<int>(gateway::usual_head_start.count());
     int cache_mb = 64;
     int retention_days = 30;
     int ledger_wait_ms = 500;
@@ -115,6 +116,7 @@ void set_limits(const Flags& flags, ServiceSettings& settings) {
     settings.drain_delay = flags.drain_delay == 0 ? Duration() : seconds("--drain-delay", flags.drain_delay);
     settings.drain_timeout = seconds("--drain-timeout", flags.drain_timeout);
     settings.analyzer.budget = Duration(positive("--rewrite-budget-ms", flags.rewrite_budget_ms));
+    settings.gateway.head_start = Duration(positive("--use-wait-ms", flags.use_wait_ms));
     settings.analyzer.cache_bytes = positive("--cache-mb", flags.cache_mb) * mib;
     settings.ledger.retention = std::chrono::days(positive("--retention-days", flags.retention_days));
     settings.ledger.read_timeout = Duration(positive("--ledger-wait-ms", flags.ledger_wait_ms));
@@ -214,6 +216,8 @@ Command serve_command() {
                   &flags->account_parameters},
                  {"--rewrite-budget-ms N", "How long a statement waits for the rewriter",
                   &flags->rewrite_budget_ms},
+                 {"--use-wait-ms N", "How long a USE waits for a rewrite that is under way in its session",
+                  &flags->use_wait_ms},
                  {"--cache-mb N", "Size of the rewrite cache", &flags->cache_mb},
              }},
             {"Log and ledger",

@@ -16,7 +16,7 @@ Gateway::Gateway(const GatewaySettings& settings, snowflake::Channel& channel, A
       login_router_(channel, sessions_, planner_, switcher_, access_, ledger),
       tracker_(ledger),
       recorder_(tracker_, router_, ledger, shadow, log, counters, settings.log_full_text),
-      statements_(channel, sessions_, sync_, planner_, router_, tracker_, recorder_) {}
+      statements_(channel, sessions_, sync_, planner_, router_, tracker_, recorder_, settings.head_start) {}
 
 Task<net::Response> Gateway::handle(net::Request& request) {
     using Kind = snowflake::Route::Kind;

@@ -10,6 +10,7 @@ namespace firn::proxy::gateway {
 struct GatewaySettings {
     snowflake::Parameters account_parameters;
     bool log_full_text = false;
+    Duration head_start = usual_head_start;
 };
 
 class Gateway final : public net::Handler {

@@ -103,6 +103,8 @@ Task<> SessionChanges::assume_the_worst(Submission& submission, bool has_ended_b
         worst = worst_case(request, caller.view.may_change_session);
     };
     co_await channel_.work_on(request.sql, search);
+    caller.may_outdate_rewrites = caller.view.may_change_session || worst.quoted_identifiers_ignore_case ||
+                                  worst.search_path || worst.transaction_abort_on_error;
 
     const auto open = caller.shared->lock();
     const Session before = open->session;

@@ -44,6 +44,8 @@ struct OpenSession {
     /// Counts the changes begun here or read from another replica, any of which can outdate a reply.
     std::uint64_t disturbances = 0;
     Inquiries inquiries;
+    /// When each unanswered rewrite stops holding back changes. See head_start.hpp.
+    std::vector<Deadline> head_starts;
 };
 using SharedSession = std::shared_ptr<Guarded<OpenSession>>;
 

@@ -11,6 +11,14 @@ bool finds_the_same_objects(const snowflake::Context& now, const snowflake::Cont
     return now.database == then.database && now.schema == then.schema;
 }
 
+bool reads_alike(const snowflake::Context& now, const snowflake::Context& then) {
+    return now.role == then.role && finds_the_same_objects(now, then);
+}
+
+bool is_in_doubt_by_a_statement(const snowflake::Session& session) {
+    return session.context_in_doubt && !session.doubt_is_from_outage;
+}
+
 bool rule_out(const snowflake::Parameters& parameters, const Decision& decision, std::string_view sql) {
     return objection_of_parameters(parameters, sql) ||
            (parameters.search_path && decision.recipe.uses_catalog);
@@ -35,7 +43,7 @@ Recourse recourse_for(const Submission& submission, const Decision& decision, bo
     }
     const auto open = caller.shared->lock();
     const snowflake::Session& now = open->session;
-    const bool may_have_changed = (now.context_in_doubt && !now.doubt_is_from_outage) ||
+    const bool may_have_changed = is_in_doubt_by_a_statement(now) ||
                                   !finds_the_same_objects(now.context, decision.context) ||
                                   has_other_parameters(now, decision, submission.request);
     if (never_ran || decision.kind == to_string(StatementKind::query)) {
@@ -63,8 +71,30 @@ bool in_same_context(const Caller& caller, const Decision& decision) {
     if (!caller.shared) {
         return true;  // The SQL API's context is in the request itself.
     }
-    const snowflake::Context now = caller.shared->lock()->session.context;
-    return now.role == decision.context.role && finds_the_same_objects(now, decision.context);
+    return reads_alike(caller.shared->lock()->session.context, decision.context);
+}
+
+void note_session(const Caller& caller, Progress& progress) {
+    if (!caller.shared) {
+        return;
+    }
+    const bool is_as_decided = in_same_context(caller, progress.decision);
+    const auto open = caller.shared->lock();
+    const snowflake::Session& now = open->session;
+    progress.attempts.context = is_as_decided ? nullptr : std::make_shared<snowflake::Context>(now.context);
+    progress.attempts.was_in_doubt = now.context_in_doubt;
+}
+
+bool has_changed_since_attempt(const Caller& caller, const Statement& statement) {
+    if (!caller.shared) {
+        return false;
+    }
+    const auto progress = statement->lock();
+    const Attempts& attempts = progress->attempts;
+    const auto open = caller.shared->lock();
+    const snowflake::Session& now = open->session;
+    return !reads_alike(now.context, attempts.context ? *attempts.context : progress->decision.context) ||
+           (is_in_doubt_by_a_statement(now) && !attempts.was_in_doubt);
 }
 
 }  // namespace firn::proxy::gateway

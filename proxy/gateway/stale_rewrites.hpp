@@ -20,7 +20,14 @@ Recourse recourse_for(const Submission& submission, const ledger::Decision& deci
 /// Whether names that the statement does not qualify may now mean other objects than when it was planned.
 bool may_run_in_another_schema(const Caller& caller, const ledger::Decision& decision);
 
-/// Whether the client's text would still mean what it meant when it was submitted.
+/// Whether the client's text would still mean what it meant when it was first submitted.
 bool in_same_context(const Caller& caller, const ledger::Decision& decision);
+
+/// Notes in `progress`, whose lock the caller holds, how the attempt that is about to be sent finds the
+/// session.
+void note_session(const Caller& caller, Progress& progress);
+
+/// Whether the client's text, sent now, might not mean what it would have meant in the last attempt.
+bool has_changed_since_attempt(const Caller& caller, const Statement& statement);
 
 }  // namespace firn::proxy::gateway

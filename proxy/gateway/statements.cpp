@@ -43,6 +43,12 @@ bool was_cancelled_unsent(const Statement& statement) {
     return progress->decision.reason == reasons::cancelled.code;
 }
 
+/// Such a statement is never sent.
+bool is_cancelled_undecided(const Statement& statement) {
+    const auto progress = statement->lock();
+    return progress->aborted && !progress->decided;
+}
+
 std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
     const auto progress = statement->lock();
     return progress->decision.action == Action::rewritten ? progress->analysis : nullptr;
@@ -85,6 +91,10 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         sync_.count(submission);
     }
+    if (submission.caller.may_outdate_rewrites) {
+        const std::function<bool()> is_cancelled = [&] { return is_cancelled_undecided(statement); };
+        co_await wait_out_head_starts(submission.caller.shared, is_cancelled);
+    }
 
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
         Plan plan;
@@ -109,12 +119,17 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         co_await sync_.before_sending(submission, statement);
     }
+    std::optional<HeadStart> head_start;
+    if (submission.caller.shared && statement->lock()->decision.action == Action::rewritten) {
+        head_start.emplace(submission.caller.shared, head_start_);
+    }
     const Recourse recourse = reconsider(submission, statement);
     if (among_replicas && recourse == Recourse::send_as_written) {
         co_await sync_.before_sending(submission, statement);  // The decision has changed.
     }
     try {
-        Answer answer = co_await send(submission, statement, recourse);
+        Answer answer = co_await send(submission, statement, recourse, head_start);
+        head_start.reset();
         if (answer.was_turned_away()) {
             ++statement->lock()->attempts.turned_away;
         }
@@ -159,7 +174,7 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
 
     const bool is_rewrite = sent_a_rewrite(decision) || polled == decision.rewrite_query_id;
     if (answer.reply.state == State::did_not_compile && is_rewrite) {
-        if (followed->original && is_submitter && in_same_context(caller, decision)) {
+        if (followed->original && is_submitter && !has_changed_since_attempt(caller, statement)) {
             net::Request original = snowflake::copy_of(*followed->original);
             // The token may have been renewed since.
             original.headers.set("Authorization", http.headers.get("Authorization"));
@@ -258,6 +273,9 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
         attempts.are_all_seen |= caller.is_first_attempt && !sync_.applies_to(caller);
         never_ran = (caller.is_first_attempt && attempts.sent == 0) || attempts.none_got_through();
         ++attempts.sent;
+        if (sent_a_rewrite(progress->decision)) {
+            note_session(caller, *progress);
+        }
         recourse = recourse_for(submission, progress->decision, never_ran);
         if (progress->watch && progress->watch->effects &&
             may_run_in_another_schema(caller, progress->decision)) {
@@ -275,7 +293,8 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
 }
 
 /// Each attempt at one statement sends the same bytes, unless there is a `recourse`.
-Task<Answer> Statements::send(Submission& submission, const Statement& statement, Recourse recourse) {
+Task<Answer> Statements::send(Submission& submission, const Statement& statement, Recourse recourse,
+                              const std::optional<HeadStart>& head_start) {
     const Caller& caller = submission.caller;
     const snowflake::StatementRequest& request = submission.request;
     if (was_cancelled_unsent(statement)) {
@@ -310,9 +329,14 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     if (answer.reply.state != State::did_not_compile) {
         co_return std::move(answer);
     }
-    if (const bool only_attempt = rewrite && statement->lock()->decision.compiled_first; only_attempt) {
+    if (!rewrite && !(request.readable && may_fall_back(statement))) {
+        co_return std::move(answer);
+    }
+    const bool is_only_attempt = statement->lock()->decision.compiled_first;
+    const bool holds_back_changes = head_start && head_start->lasts() && !caller.view.was_elsewhere;
+    if (is_only_attempt || (!holds_back_changes && has_changed_since_attempt(caller, statement))) {
         co_await own_up(statement, answer);
-    } else if (rewrite || (request.readable && may_fall_back(statement))) {
+    } else {
         answer = co_await fall_back(caller, statement, snowflake::copy_of(submission.http), answer.reply);
     }
     co_return std::move(answer);

@@ -1,6 +1,7 @@
 // The life of a statement: its submission, the polls for its result, and its cancellation.
 #pragma once
 
+#include "proxy/gateway/head_start.hpp"
 #include "proxy/gateway/planner.hpp"
 #include "proxy/gateway/recorder.hpp"
 #include "proxy/gateway/session_changes.hpp"
@@ -12,14 +13,15 @@ namespace firn::proxy::gateway {
 class Statements {
 public:
     Statements(snowflake::Channel& channel, Sessions& sessions, SessionSync& sync, Planner& planner,
-               Router& router, Tracker& tracker, Recorder& recorder)
+               Router& router, Tracker& tracker, Recorder& recorder, Duration head_start = usual_head_start)
         : channel_(channel),
           sessions_(sessions),
           sync_(sync),
           planner_(planner),
           router_(router),
           tracker_(tracker),
-          recorder_(recorder) {}
+          recorder_(recorder),
+          head_start_(head_start) {}
 
     Task<net::Response> submit(net::Request& http, snowflake::Api api);
     Task<net::Response> poll(net::Request& http, const snowflake::Route& route);
@@ -35,7 +37,8 @@ private:
     Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
     Recourse reconsider(const Submission& submission, const Statement& statement);
-    Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse);
+    Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse,
+                      const std::optional<HeadStart>& head_start);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
                                                            const Statement& statement);
     Task<Answer> fall_back(const Caller& caller, const Statement& statement, net::Request original,
@@ -50,6 +53,7 @@ private:
     Router& router_;
     Tracker& tracker_;
     Recorder& recorder_;
+    const Duration head_start_;
     SessionChanges changes_{channel_, sessions_};
     const Deadline started_ = Clock::now();
 };

@@ -36,6 +36,8 @@ struct Caller {
     /// What its statement would be listed under among the session's pending changes.
     std::string change_key;
     bool began_change = false;  ///< This call put it there.
+    /// It may change the context, or a parameter that bears on a rewrite.
+    bool may_outdate_rewrites = false;
 };
 
 /// One attempt by the client to run a statement.
@@ -64,6 +66,9 @@ struct Attempts {
     bool are_all_seen = false;  ///< Not after a restart, nor among replicas.
     int sent = 0;
     int turned_away = 0;
+    /// How the last one found the session. The context is null if it was the decision's.
+    std::shared_ptr<const snowflake::Context> context;
+    bool was_in_doubt = false;
 
     bool none_got_through() const { return are_all_seen && sent == turned_away; }
 };

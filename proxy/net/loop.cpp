@@ -1,3 +1,4 @@
+#include "proxy/net/error.hpp"
 #include "proxy/net/loop_state.hpp"
 
 namespace firn::proxy::net {
@@ -60,6 +61,16 @@ void EndOfStage::await_suspend(std::coroutine_handle<> task) {
         asio::post(loop.io, [&loop] { run_stages(loop); });
     }
     loop.between_stages.push_back(task);
+}
+
+Task<> sleep_for(Duration pause) {
+    Loop::State& loop = Loop::current().state();
+    Timer timer(loop.io, pause);
+    Completion woken([&](auto handler) { timer.async_wait(handler); });
+    co_await woken;
+    if (loop.drain_deadline && Clock::now() >= *loop.drain_deadline) {
+        throw Error(Error::Kind::timed_out, "timed out");
+    }
 }
 
 Loop::Loop(std::size_t index) : state_(std::make_unique<State>()) {

@@ -19,6 +19,9 @@ inline EndOfStage end_of_stage() {
     return {};
 }
 
+/// Blocks no thread. Throws a net::Error once a drain's time is up, as a wait for a socket does.
+Task<> sleep_for(Duration pause);
+
 class Loop {
 public:
     /// Starts the thread. `index` tells the loops of one server apart, from 0.

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import uuid
 
-from tests.harness import shop, wait_for
+from tests.harness import RawClient, shop, wait_for
 from tests.warehouse.messages import Response
 
 QUERY = shop.LATEST_ORDERS
@@ -114,3 +114,9 @@ def fail_after_compile_check(warehouse, status):
         return answer(request) if request.json.get("describeOnly") else Response(status)
 
     warehouse.faults.intercept(pass_only_the_check, times=2, sql="insert")
+
+
+def in_same_session(firn, client):
+    other = RawClient(firn)
+    other.token = client.token
+    return other

@@ -8,6 +8,7 @@ from tests.e2e.support import (
     QUERY,
     REWRITTEN,
     SUBMIT,
+    in_same_session,
     line_of,
     new_id,
     new_table,
@@ -15,7 +16,7 @@ from tests.e2e.support import (
     treatment,
     wait_for_ledger,
 )
-from tests.harness import RawClient, open_tls, run_firn
+from tests.harness import open_tls, run_firn
 
 TEAMS = {"bi": "team: bi\nmode: enforce", "finance": "team: finance\nmatch: {roles: [FINANCE]}\nmode: off"}
 
@@ -126,8 +127,7 @@ def test_a_late_reply_does_not_undo_an_alter_session(
     for sql in earlier:
         client.query(sql)
     gate = warehouse.faults.hold("select 42")
-    with RawClient(firn) as other_thread:
-        other_thread.token = client.token
+    with in_same_session(firn, client) as other_thread:
         slow = background(other_thread.query, "select 42")
         gate.wait_until_reached()
         assert client.query(f"alter session set {setting}").json["success"]

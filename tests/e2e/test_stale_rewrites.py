@@ -8,13 +8,15 @@ import pytest
 from tests.e2e.support import (
     QUERY,
     during_compile_check,
+    events,
     fail_after_compile_check,
+    in_same_session,
     new_id,
     poll_to_end,
     treatment,
     wait_until_idle,
 )
-from tests.harness import RawClient, trials, wait_for
+from tests.harness import trials, wait_for
 from tests.warehouse.messages import Response
 
 SCRIPT = {"parameters": {"MULTI_STATEMENT_COUNT": 0}}
@@ -24,12 +26,6 @@ SESSION_CHANGED = ("forwarded", "session_changed")
 CHANGED_BEFORE_A_RETRY = ("rewritten", "session_changed")
 TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
 STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
-
-
-def in_same_session(firn, client):
-    other = RawClient(firn)
-    other.token = client.token
-    return other
 
 
 @pytest.fixture
@@ -103,6 +99,21 @@ def test_a_retry_as_written_does_not_get_the_compile_error_of_the_rewrite(wareho
         [["100"]],
         ("fell_back", "did_not_compile"),
     )
+
+
+@pytest.mark.parametrize("polled", [False, True])
+def test_a_rewrite_is_not_blamed_for_the_error_of_a_retry_as_written(warehouse, two_schemas, polled):
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.faults.status(503)
+    client.query(TOTAL, request_id)
+    client.query("use schema public")
+    if polled:
+        warehouse.faults.answer_on_poll("sum", times=2)
+    reply = poll_to_end(client, client.query(TOTAL, request_id))
+    assert reply.json["message"].startswith("SQL compilation error")
+    client.query("use schema numbers")
+    assert treatment(firn, client.query(TOTAL)) == REWRITTEN
+    assert events(firn, "quarantined") == []
 
 
 def test_a_query_is_not_put_in_doubt_by_its_own_words(two_schemas):

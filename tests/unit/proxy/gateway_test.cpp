@@ -197,6 +197,16 @@ TEST_F(GatewayTest, ARetryAsWrittenFallsBackFromTheCompileErrorOfTheLostRewrite)
     EXPECT_EQ(last_sent(), "select costly");
 }
 
+TEST_F(GatewayTest, ARetryAsWrittenAlsoFallsBackWhenThatErrorArrivesOnAPoll) {
+    submit("select costly", "id");
+    restart_with_another_rewriter();
+    snowflake.replies = {running, compile_error};
+    submit("select costly", "id");
+    EXPECT_EQ(call("GET", "/queries/slow/result"), success);
+    EXPECT_EQ(last_sent(), "select costly");
+    EXPECT_EQ(logged("action"), "fell_back");
+}
+
 TEST_F(GatewayTest, OtherTextUnderAnOldRequestIdIsNotReplacedByTheOldRewrite) {
     submit("select costly", "id");
     submit("select 1", "id");
