@@ -46,7 +46,7 @@ def test_a_backup_of_a_running_firn_can_be_restored(kind, request, start_firn, t
     monkeypatch.chdir(tmp_path)
     if kind == "sqlite":
         state = str(tmp_path / "ledger")
-        backup, restore = ("sqlite3", "VACUUM INTO"), [("sqlite3", ".restore")]
+        backup, restore = ("sqlite3", "VACUUM INTO"), [("sqlite3", "DELETE")]
     else:
         server = request.getfixturevalue("postgres")
         state = server.url(server.new_database())
@@ -84,6 +84,16 @@ def test_a_restore_from_a_bad_backup_leaves_the_ledger(fault, start_firn, tmp_pa
         whole, size = backup.read_bytes(), 4096
         holed = whole[: (page - 1) * size] + bytes(size) + whole[page * size :]
         backup.write_bytes({"empty": b"", "cut short": whole[: len(whole) // 2], "a page lost": holed}[fault])
-    restore = subprocess.run(["sh", "-c", command_for("sqlite3", ".restore", state)], check=False)
+    restore = subprocess.run(["sh", "-c", command_for("sqlite3", "DELETE", state)], check=False)
     assert restore.returncode != 0
     assert is_known(query_id, state)
+
+
+def test_a_restore_into_a_missing_folder_fails(start_firn, tmp_path):
+    state = str(tmp_path / "ledger")
+    firn = start_firn(flags={"--state": state})
+    with connect(firn) as connection:
+        recorded_statement(connection, state)
+    documented("sqlite3", "VACUUM INTO", state)
+    mistyped = command_for("sqlite3", "DELETE", state).replace("/ledger.sqlite", "/missing/ledger.sqlite")
+    assert subprocess.run(["sh", "-c", mistyped], check=False).returncode != 0
