@@ -20,6 +20,9 @@ struct Flag {
     std::string heading = "Options";
 
     bool is_positional() const { return !usage.starts_with('-'); }
+    bool takes_a_path() const {
+        return usage.ends_with(" FILE") || usage.ends_with(" DIR") || usage.ends_with(" CSV");
+    }
     /// Its first name, with the dashes.
     std::string name() const { return usage.substr(0, usage.find_first_of(" ,")); }
 };

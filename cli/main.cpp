@@ -53,9 +53,9 @@ void describe(CLI::Option& option, const Flag& flag) {
     option.description(proxy::join(proxy::split(lines, '\n'), "\n"));
 }
 
-/// An error quotes what it could not use, and a slip can put the ledger's URL in any place on the line.
-std::string without_passwords(std::string message, const std::vector<std::string_view>& arguments) {
-    for (std::string_view value : arguments) {
+/// An error quotes what it could not use, and a slip can put the ledger's URL in any place.
+std::string without_passwords(std::string message, const std::vector<std::string>& given) {
+    for (std::string_view value : given) {
         if (value.starts_with("--")) {
             value.remove_prefix(std::min(value.find_first_of("= "), value.size() - 1) + 1);
         }
@@ -64,6 +64,15 @@ std::string without_passwords(std::string message, const std::vector<std::string
         }
     }
     return message;
+}
+
+/// Taken for a path, a ledger's URL would put its password into a command's own messages, or onto the disk.
+void refuse_stray_ledger(const Flag& flag, const CLI::Option& option) {
+    if ((flag.is_positional() || flag.takes_a_path()) &&
+        std::ranges::any_of(option.results(), proxy::ledger::names_a_server)) {
+        throw std::invalid_argument(flag.name() +
+                                    ": that is the address of a ledger, which only --state takes");
+    }
 }
 
 class CommandLine {
@@ -76,7 +85,7 @@ public:
         app_.get_formatter()->label("Positionals", "Arguments");
         app_.group("Commands")->require_subcommand(0, 1)->footer(general_notes);
         app_.failure_message([this](const CLI::App* app, const CLI::Error& error) {
-            return without_passwords(CLI::FailureMessage::simple(app, error), arguments_);
+            return without_passwords(CLI::FailureMessage::simple(app, error), given_);
         });
         for (const Command& command : commands_) {
             add_command(app_, command, {command.name});
@@ -84,7 +93,7 @@ public:
     }
 
     int run(int argc, char** argv) {
-        arguments_.assign(argv, argv + argc);
+        given_.assign(argv, argv + argc);
         try {
             app_.parse(argc, argv);
         } catch (const CLI::ParseError& error) {
@@ -96,6 +105,9 @@ public:
         }
         try {
             complete_flags();
+            for (const Flag& flag : chosen_->command->flags) {
+                refuse_stray_ledger(flag, *chosen_->app->get_option(flag.name()));
+            }
             return chosen_->command->run();
         } catch (const std::exception& error) {
             report(error.what());
@@ -134,6 +146,7 @@ private:
 
     void complete_flags() {
         if (const auto file = chosen_->app->get_option("--config")->as<std::string>(); !file.empty()) {
+            given_.push_back(file);
             settings_.read_config(file);
         }
         std::vector<std::string> missing;
@@ -145,6 +158,7 @@ private:
             if (const auto setting = settings_.find(chosen_->path, flag);
                 setting && !setting->values.empty()) {
                 sources_[flag.name()] = setting->source;
+                given_.insert(given_.end(), setting->values.begin(), setting->values.end());
                 option.add_result(setting->values)->run_callback();
             } else if (flag.required) {
                 missing.push_back(flag.name() + " is required: give it, set " +
@@ -159,7 +173,7 @@ private:
 
     /// A message names a flag, which the user may never have typed.
     void report(const std::string& message) const {
-        std::cerr << "firn: " << without_passwords(message, arguments_) << '\n';
+        std::cerr << "firn: " << without_passwords(message, given_) << '\n';
         for (std::string_view word : proxy::split(message, ' ')) {
             word = word.substr(0, word.find_first_of(":,;\n"));
             if (const auto source = sources_.find(word); source != sources_.end()) {
@@ -171,7 +185,8 @@ private:
     const std::vector<Command> commands_ = all_commands();
     Settings settings_{commands_};
     CLI::App app_{"firn: a proxy that rewrites costly Snowflake SQL without changing a result", "firn"};
-    std::vector<std::string_view> arguments_;
+    /// The arguments, and the values that came from elsewhere.
+    std::vector<std::string> given_;
     std::optional<Chosen> chosen_;
     /// Where each flag that was not on the command line came from.
     std::map<std::string, std::string, std::less<>> sources_;

@@ -25,12 +25,19 @@ bool is_postgres_url(std::string_view state) {
     return state.starts_with("postgresql://") || state.starts_with("postgres://");
 }
 
+bool has_password_key(std::string_view text) {
+    constexpr std::size_t none = std::string_view::npos;
+    return text.find("password=") != none || text.find("password =") != none;
+}
+
 }  // namespace
 
+bool names_a_server(std::string_view text) {
+    return is_postgres_url(text) || has_password_key(text);
+}
+
 bool may_hold_a_password(std::string_view state) {
-    constexpr std::size_t none = std::string_view::npos;
-    return state.find("password=") != none || state.find("password =") != none ||
-           state.find('@', state.find(':')) != none;
+    return has_password_key(state) || state.find('@', state.find(':')) != std::string_view::npos;
 }
 
 Location::Location(std::string state)

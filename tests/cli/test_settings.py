@@ -10,6 +10,7 @@ from tests.harness.usage import commands, flags_of, variable_of
 
 SQL = "select a from (select a, b from t)"
 PRUNED = "select a from (select a from t)"
+LEDGERS = ["postgresql://firn:secret@db/ledger", "host=db password = 'a secret word'"]
 
 
 @pytest.fixture(autouse=True)
@@ -221,9 +222,7 @@ def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
     assert "--stat" in message and "secret" not in message
 
 
-@pytest.mark.parametrize(
-    "ledger", ["postgresql://firn:secret@db/ledger", "host=db password = 'a secret word'"]
-)
+@pytest.mark.parametrize("ledger", LEDGERS)
 @pytest.mark.parametrize(
     "words",
     [
@@ -236,6 +235,37 @@ def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
 )
 def test_a_ledger_in_the_wrong_place_is_refused_without_its_password(words, ledger):
     assert "secret" not in refusal(*(word.format(ledger) for word in words))
+
+
+@pytest.mark.parametrize("ledger", LEDGERS)
+@pytest.mark.parametrize(
+    "words", [["rewrite"], ["policy", "check"], ["analyze"], ["certs", "--host=a", "--out"]]
+)
+def test_a_ledger_is_not_taken_for_a_path(words, ledger, tmp_path):
+    message = refusal(*words, ledger)
+    assert "only --state" in message and "secret" not in message
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("ledger", LEDGERS)
+@pytest.mark.parametrize("variable", ["FIRN_CONFIG", "FIRN_THREADS", "FIRN_ADMIN", "FIRN_LOG"])
+def test_a_ledger_in_the_wrong_variable_is_refused_without_its_password(
+    variable, ledger, serve_config, config, monkeypatch
+):
+    monkeypatch.setenv("FIRN_CONFIG", config(serve_config))
+    monkeypatch.setenv(variable, ledger)
+    assert "secret" not in refusal("serve", "--dry-run")
+
+
+@pytest.mark.parametrize("ledger", LEDGERS)
+@pytest.mark.parametrize("key", ["threads", "admin", "log", "log-full-text", "log-level", "allow-from"])
+def test_a_ledger_under_the_wrong_key_is_refused_without_its_password(key, ledger, serve_config, config):
+    file = config(f"{serve_config}{key}: {json.dumps(ledger)}")
+    assert "secret" not in refusal("serve", "--dry-run", "--config", file)
+
+
+def test_a_file_may_be_named_like_part_of_a_url(config):
+    assert run_firn("rewrite", config(SQL, "12:00@home.sql")).stdout.strip() == PRUNED
 
 
 def test_only_the_missing_part_of_a_login_is_named():
