@@ -2,6 +2,7 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/gateway/compile_first.hpp"
+#include "proxy/net/loop.hpp"
 #include "proxy/snowflake/login.hpp"
 
 namespace firn::proxy::gateway {
@@ -82,6 +83,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     Submission submission{http, Caller{api}, snowflake::StatementRequest(http, api)};
     co_await identify(http, submission.caller);
     co_await read(submission);
+    co_await net::end_of_stage();
     const bool among_replicas = sync_.applies_to(submission.caller);
     if (among_replicas) {
         co_await sync_.catch_up(submission);
@@ -110,6 +112,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
             changes_.withdraw(submission.caller);
             co_return std::move(*refusal);
         }
+        co_await net::end_of_stage();
         if (among_replicas && plan.decision.compiled_first) {
             co_await sync_.read_again(submission);
         }
@@ -130,6 +133,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     try {
         Answer answer = co_await send(submission, statement, recourse, head_start);
         head_start.reset();
+        co_await net::end_of_stage();
         if (answer.was_turned_away()) {
             ++statement->lock()->attempts.turned_away;
         }
@@ -318,6 +322,7 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     if (rewrite) {
         const std::vector<json::Edit> edits = request.edits_to_send(rewrite->quoted_rewrite);
         net::Request rewritten = co_await channel_.edited(submission.http, request.body, edits);
+        co_await net::end_of_stage();
         answer = co_await changes_.ask(caller, rewritten);
     } else if (const bool was_resent = statement->lock()->decision.was_resent(); was_resent) {
         use_fallback_id(submission.http);

@@ -55,6 +55,10 @@ void run_stages(Loop::State& loop) {
 
 }  // namespace
 
+bool EndOfStage::await_ready() {
+    return current_loop == nullptr;
+}
+
 void EndOfStage::await_suspend(std::coroutine_handle<> task) {
     Loop::State& loop = Loop::current().state();
     if (loop.between_stages.empty()) {

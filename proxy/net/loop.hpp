@@ -11,7 +11,9 @@ namespace firn::proxy::net {
 
 /// Awaiting one lets the loop's other tasks that are ready come as far, and then goes on. Under load each
 /// stage thus runs for many requests in a row, while its code is still in the processor's caches.
+/// On a thread without a loop it does nothing.
 struct EndOfStage : std::suspend_always {
+    static bool await_ready();
     static void await_suspend(std::coroutine_handle<> task);
 };
 

@@ -190,6 +190,7 @@ Task<bool> Server::serve_request(HttpStream& connection, const std::string& clie
     try {
         co_await read_request(connection, request, settings_.request_timeout);
         ++counters_.requests;
+        co_await end_of_stage();
         response = co_await answer(request);
         keep_alive =
             connection.keeps_alive() && !connection.peer_is_http_1_0() && !Loop::current().is_draining();

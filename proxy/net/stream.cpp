@@ -174,6 +174,7 @@ Task<> Stream::write(std::string_view bytes, Duration patience) {
             throw Error(Error::Kind::broken, "the connection closed");
         }
     }
+    co_await end_of_stage();
 }
 
 bool Stream::is_quiet() {
