@@ -116,7 +116,8 @@ void set_limits(const Flags& flags, ServiceSettings& settings) {
     settings.drain_delay = flags.drain_delay == 0 ? Duration() : seconds("--drain-delay", flags.drain_delay);
     settings.drain_timeout = seconds("--drain-timeout", flags.drain_timeout);
     settings.analyzer.budget = Duration(positive("--rewrite-budget-ms", flags.rewrite_budget_ms));
-    settings.gateway.head_start = Duration(positive("--use-wait-ms", flags.use_wait_ms));
+    settings.gateway.head_start =
+        flags.use_wait_ms == 0 ? Duration() : Duration(positive("--use-wait-ms", flags.use_wait_ms));
     settings.analyzer.cache_bytes = positive("--cache-mb", flags.cache_mb) * mib;
     settings.ledger.retention = std::chrono::days(positive("--retention-days", flags.retention_days));
     settings.ledger.read_timeout = Duration(positive("--ledger-wait-ms", flags.ledger_wait_ms));
@@ -129,7 +130,7 @@ void set_account_parameters(const Flags& flags, snowflake::Parameters& parameter
         if (equals == std::string::npos || !parameters.set(text.substr(0, equals), text.substr(equals + 1))) {
             throw std::invalid_argument(
                 "--account-parameter: expected NAME=VALUE, where NAME is QUOTED_IDENTIFIERS_IGNORE_CASE, "
-                "SEARCH_PATH or TRANSACTION_ABORT_ON_ERROR");
+                "SEARCH_PATH, TRANSACTION_ABORT_ON_ERROR or AUTOCOMMIT");
         }
     }
 }

@@ -54,3 +54,12 @@ def start_firn(
 def firn(start_firn: Callable[..., Firn]) -> Firn:
     """A firn of this test's own that enforces every rule for everyone, writes included."""
     return start_firn()
+
+
+@pytest.fixture
+def elsewhere(warehouse):
+    """A schema in which shop.LATEST_ORDERS has other rows."""
+    warehouse.run(
+        "create schema if not exists demo.elsewhere;"
+        "create or replace table demo.elsewhere.orders as select * from demo.public.orders where id = 1"
+    )

@@ -15,6 +15,9 @@ std::vector<Sample> samples(const Counters& counters, const Levels& levels) {
     add({"firn_paused", "1 while the kill switch is on."}, levels.paused ? 1 : 0);
     add({"firn_policy_info", "The policies in force."}, 1, {{"version", levels.policy_version}});
     add({"firn_quarantined_total", "Rewrites put in quarantine."}, counters.quarantined);
+    add({"firn_statements_held_total",
+         "USEs that waited for a rewrite, and statements that waited behind them."},
+        counters.statements_held);
     add({"firn_requests_total", "HTTP requests from clients."}, counters.requests);
     add({"firn_bad_requests_total", "Requests that were malformed, cut short or too slow."},
         counters.bad_requests);

@@ -19,6 +19,7 @@ struct Counters {
     Count upstream_errors = 0;
 
     Count quarantined = 0;
+    Count statements_held = 0;
 
     Count cache_hits = 0;
     Count cache_misses = 0;

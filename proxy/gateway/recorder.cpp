@@ -96,10 +96,9 @@ void Recorder::withholding_rewrite(const Statement& statement, Action action, co
     give_reason(progress->decision, reason);
     if (progress->watch) {
         // There is no rewrite to credit or to try, but DDL still outdates the catalog.
-        const auto watch = std::make_shared<shadow::Watch>(*progress->watch);
-        watch->candidates.clear();
-        watch->text_for_hints.reset();
-        progress->watch = watch;
+        shadow::Watch& watch = progress->edit_watch();
+        watch.candidates.clear();
+        watch.text_for_hints.reset();
     }
     save(*progress);
 }

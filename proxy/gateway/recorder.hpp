@@ -22,6 +22,8 @@ public:
           counters_(counters),
           log_full_text_(log_full_text) {}
 
+    /// It has to wait for another statement of its session.
+    void held() { ++counters_.statements_held; }
     /// Before anything is sent, so that a retry finds the decision even if firn dies meanwhile.
     void decided(const Statement& statement, Plan&& plan, const Submission& submission);
     /// Before the client's text is sent in place of the rewrite that got `failure`.

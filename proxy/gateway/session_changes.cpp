@@ -4,6 +4,7 @@
 #include "proxy/net/loop.hpp"
 #include "proxy/snowflake/query_figures.hpp"
 #include "proxy/snowflake/query_tag.hpp"
+#include "proxy/snowflake/statement_words.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -98,12 +99,15 @@ Task<> SessionChanges::assume_the_worst(Submission& submission, bool has_ended_b
     Caller& caller = submission.caller;
     const snowflake::StatementRequest& request = submission.request;
     snowflake::Parameters worst;
+    bool may_change_names = false;
     const std::function<void()> search = [&] {
         caller.view.may_change_session = request.may_change_context_unseen();
+        may_change_names = caller.view.may_change_session &&
+                           (!request.readable || snowflake::has_words_that_change_names(request.sql));
         worst = worst_case(request, caller.view.may_change_session);
     };
     co_await channel_.work_on(request.sql, search);
-    caller.may_outdate_rewrites = caller.view.may_change_session || worst.quoted_identifiers_ignore_case ||
+    caller.may_outdate_rewrites = may_change_names || worst.quoted_identifiers_ignore_case ||
                                   worst.search_path || worst.transaction_abort_on_error;
 
     const auto open = caller.shared->lock();

@@ -24,6 +24,7 @@ void take_in(OpenSession& open, const ledger::StoredSession& stored, const std::
         sync.contested |= sync.has_unwritten_change();
         sync.was_elsewhere = true;
         ++open.disturbances;
+        ++open.changes_sent;
     }
     sync.revision_read = std::max(sync.revision_read, stored.revision);
     sync.contested |= stored.contested;
@@ -74,7 +75,7 @@ Task<net::Response> Sessions::renew(net::Request& request) {
         co_return std::move(response);
     }
     const SharedSession shared = co_await find(renewal.old_token);
-    const Session session = shared->copy().session;
+    const Session session = shared->lock()->session;
     // The old token is the client's word. If the reply names a session, it must be that token's.
     const bool same = renewal.snowflake_id.empty() || renewal.snowflake_id == session.snowflake_id;
     if (session.identified && same) {
@@ -98,7 +99,8 @@ Task<net::Response> Sessions::logout(net::Request& request) {
         const std::string token = snowflake::token_of(request);
         const SharedSession shared = co_await find(token);
         identified_.erase(digest(token));
-        ledger_.end_session(shared->copy().session.id);
+        const std::string id = shared->lock()->session.id;
+        ledger_.end_session(id);
     }
     co_return std::move(response);
 }
@@ -181,7 +183,7 @@ void Sessions::save(OpenSession& open) {
 
 void Sessions::link(const std::string& token, const SharedSession& shared) {
     const std::string hash = digest(token);
-    const Session session = shared->copy().session;
+    const Session session = shared->lock()->session;
     identified_.put(hash, shared, bytes_of(session));
     ledger_.link_token(hash, session.id);
 }

@@ -2,6 +2,8 @@
 // ledger.
 #pragma once
 
+#include <list>
+
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/lru_cache.hpp"
 #include "proxy/gateway/sequence.hpp"
@@ -36,6 +38,18 @@ struct Inquiries {
     std::vector<std::string> ended;  ///< Query ids that the session still lists.
 };
 
+/// The unanswered requests that others of their session may have to wait for. See turn.hpp.
+struct UnderWay {
+    struct Queued {
+        Deadline until;
+        bool is_change = false;
+    };
+
+    /// When each rewrite, or the text that replaces one, stops holding back changes.
+    std::list<Deadline> head_starts;
+    std::list<Queued> queue;  ///< Those that have had to wait, in the order of arrival.
+};
+
 struct OpenSession {
     snowflake::Session session;
     /// When this process first met it, if another process saw its login or none did.
@@ -44,8 +58,9 @@ struct OpenSession {
     /// Counts the changes begun here or read from another replica, any of which can outdate a reply.
     std::uint64_t disturbances = 0;
     Inquiries inquiries;
-    /// When each unanswered rewrite stops holding back changes. See head_start.hpp.
-    std::vector<Deadline> head_starts;
+    UnderWay under_way;
+    /// Counts what can make a rewrite wrong, and has left this process or was read from another replica.
+    std::uint64_t changes_sent = 0;
 };
 using SharedSession = std::shared_ptr<Guarded<OpenSession>>;
 

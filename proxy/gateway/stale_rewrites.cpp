@@ -82,7 +82,7 @@ void note_session(const Caller& caller, Progress& progress) {
     const auto open = caller.shared->lock();
     const snowflake::Session& now = open->session;
     progress.attempts.context = is_as_decided ? nullptr : std::make_shared<snowflake::Context>(now.context);
-    progress.attempts.was_in_doubt = now.context_in_doubt;
+    progress.attempts.changes_sent = open->changes_sent;
 }
 
 bool has_changed_since_attempt(const Caller& caller, const Statement& statement) {
@@ -94,7 +94,7 @@ bool has_changed_since_attempt(const Caller& caller, const Statement& statement)
     const auto open = caller.shared->lock();
     const snowflake::Session& now = open->session;
     return !reads_alike(now.context, attempts.context ? *attempts.context : progress->decision.context) ||
-           (is_in_doubt_by_a_statement(now) && !attempts.was_in_doubt);
+           (is_in_doubt_by_a_statement(now) && open->changes_sent != attempts.changes_sent);
 }
 
 }  // namespace firn::proxy::gateway

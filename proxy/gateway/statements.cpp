@@ -55,6 +55,19 @@ std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
     return progress->decision.action == Action::rewritten ? progress->analysis : nullptr;
 }
 
+bool has_effects(const Progress& progress) {
+    return progress.watch && progress.watch->effects;
+}
+
+/// DDL holds back no USE, and so may have run in another schema than the one that it was sent in.
+void mind_overtaken_ddl(const Caller& caller, const Statement& statement) {
+    const auto progress = statement->lock();
+    if (has_effects(*progress) && caller.shared &&
+        caller.shared->lock()->changes_sent != progress->attempts.changes_sent) {
+        progress->edit_watch().schema_is_unsure = true;
+    }
+}
+
 Answer cancelled() {
     return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
 }
@@ -93,9 +106,9 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         sync_.count(submission);
     }
-    if (submission.caller.may_outdate_rewrites) {
-        const std::function<bool()> is_cancelled = [&] { return is_cancelled_undecided(statement); };
-        co_await wait_out_head_starts(submission.caller.shared, is_cancelled);
+    Turn turn(submission.caller.shared, head_start_);
+    if (!turn.try_to_go(submission.caller.may_outdate_rewrites)) {
+        co_await wait_for_turn(submission, statement, turn);
     }
 
     if (const bool is_retry = statement->lock()->decided; !is_retry) {
@@ -122,17 +135,14 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas) {
         co_await sync_.before_sending(submission, statement);
     }
-    std::optional<HeadStart> head_start;
-    if (submission.caller.shared && statement->lock()->decision.action == Action::rewritten) {
-        head_start.emplace(submission.caller.shared, head_start_);
-    }
-    const Recourse recourse = reconsider(submission, statement);
+    const Recourse recourse = reconsider(submission, statement, turn);
     if (among_replicas && recourse == Recourse::send_as_written) {
         co_await sync_.before_sending(submission, statement);  // The decision has changed.
     }
     try {
-        Answer answer = co_await send(submission, statement, recourse, head_start);
-        head_start.reset();
+        Answer answer = co_await send(submission, statement, recourse, turn);
+        turn.end();
+        mind_overtaken_ddl(submission.caller, statement);
         co_await net::end_of_stage();
         if (answer.was_turned_away()) {
             ++statement->lock()->attempts.turned_away;
@@ -143,6 +153,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         tracker_.close(std::move(statement));
         co_return std::move(response);
     } catch (const net::Error&) {
+        mind_overtaken_ddl(submission.caller, statement);
         recorder_.reply_lost(statement, api);
         throw;
     }
@@ -178,11 +189,12 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
 
     const bool is_rewrite = sent_a_rewrite(decision) || polled == decision.rewrite_query_id;
     if (answer.reply.state == State::did_not_compile && is_rewrite) {
-        if (followed->original && is_submitter && !has_changed_since_attempt(caller, statement)) {
+        if (followed->original && is_submitter) {
             net::Request original = snowflake::copy_of(*followed->original);
             // The token may have been renewed since.
             original.headers.set("Authorization", http.headers.get("Authorization"));
-            answer = co_await fall_back(caller, statement, std::move(original), answer.reply);
+            Turn turn(caller.shared, head_start_);
+            answer = co_await fall_back(caller, statement, turn, std::move(original), std::move(answer));
         } else {
             co_await own_up(statement, answer);
         }
@@ -266,8 +278,17 @@ Task<> Statements::read(Submission& submission) {
     co_await channel_.read_request(submission.http, read_body);
 }
 
+Task<> Statements::wait_for_turn(Submission& submission, const Statement& statement, Turn& turn) {
+    recorder_.held();
+    const Deadline began = Clock::now();
+    const std::function<bool()> is_cancelled = [&] { return is_cancelled_undecided(statement); };
+    co_await turn.wait(is_cancelled);
+    submission.read_at +=
+        Clock::now() - began;  // The added latency is for telling that firn is short of CPU.
+}
+
 /// Counts this attempt, and holds what was decided against the session as it is now.
-Recourse Statements::reconsider(const Submission& submission, const Statement& statement) {
+Recourse Statements::reconsider(const Submission& submission, const Statement& statement, Turn& turn) {
     const Caller& caller = submission.caller;
     bool never_ran = false;
     Recourse recourse = Recourse::none;
@@ -277,15 +298,13 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
         attempts.are_all_seen |= caller.is_first_attempt && !sync_.applies_to(caller);
         never_ran = (caller.is_first_attempt && attempts.sent == 0) || attempts.none_got_through();
         ++attempts.sent;
-        if (sent_a_rewrite(progress->decision)) {
-            note_session(caller, *progress);
+        if (progress->decision.action == Action::rewritten) {
+            turn.take_head_start();
         }
+        note_session(caller, *progress);
         recourse = recourse_for(submission, progress->decision, never_ran);
-        if (progress->watch && progress->watch->effects &&
-            may_run_in_another_schema(caller, progress->decision)) {
-            const auto watch = std::make_shared<shadow::Watch>(*progress->watch);
-            watch->schema_is_unsure = true;
-            progress->watch = watch;
+        if (has_effects(*progress) && may_run_in_another_schema(caller, progress->decision)) {
+            progress->edit_watch().schema_is_unsure = true;
         }
     }
     if (recourse == Recourse::send_as_written) {
@@ -298,7 +317,7 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
 
 /// Each attempt at one statement sends the same bytes, unless there is a `recourse`.
 Task<Answer> Statements::send(Submission& submission, const Statement& statement, Recourse recourse,
-                              const std::optional<HeadStart>& head_start) {
+                              Turn& turn) {
     const Caller& caller = submission.caller;
     const snowflake::StatementRequest& request = submission.request;
     if (was_cancelled_unsent(statement)) {
@@ -334,15 +353,11 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
     if (answer.reply.state != State::did_not_compile) {
         co_return std::move(answer);
     }
-    if (!rewrite && !(request.readable && may_fall_back(statement))) {
-        co_return std::move(answer);
-    }
-    const bool is_only_attempt = statement->lock()->decision.compiled_first;
-    const bool holds_back_changes = head_start && head_start->lasts() && !caller.view.was_elsewhere;
-    if (is_only_attempt || (!holds_back_changes && has_changed_since_attempt(caller, statement))) {
+    if (const bool only_attempt = rewrite && statement->lock()->decision.compiled_first; only_attempt) {
         co_await own_up(statement, answer);
-    } else {
-        answer = co_await fall_back(caller, statement, snowflake::copy_of(submission.http), answer.reply);
+    } else if (rewrite || (request.readable && may_fall_back(statement))) {
+        answer = co_await fall_back(caller, statement, turn, snowflake::copy_of(submission.http),
+                                    std::move(answer));
     }
     co_return std::move(answer);
 }
@@ -365,9 +380,18 @@ Task<std::shared_ptr<const Analysis>> Statements::repeated_rewrite(const Submiss
     co_return repeated;
 }
 
-Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statement, net::Request original,
-                                   const snowflake::Reply& failure) {
-    recorder_.falling_back(statement, failure);
+/// Sends the client's text in place of a rewrite that did not compile, if it still means the same.
+Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statement, Turn& turn,
+                                   net::Request original, Answer failure) {
+    turn.take_head_start();  // At once, so that a USE which is held stays so during the read.
+    if (sync_.applies_to(caller)) {
+        co_await sessions_.refresh(caller.shared, snowflake::token_of(original));
+    }
+    if (has_changed_since_attempt(caller, statement)) {
+        co_await own_up(statement, failure);
+        co_return std::move(failure);
+    }
+    recorder_.falling_back(statement, failure.reply);
     if (was_cancelled_unsent(statement)) {
         Answer answer = cancelled();
         answer.http.status = caller.api == Api::driver ? 200 : 422;

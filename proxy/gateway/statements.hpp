@@ -1,12 +1,12 @@
 // The life of a statement: its submission, the polls for its result, and its cancellation.
 #pragma once
 
-#include "proxy/gateway/head_start.hpp"
 #include "proxy/gateway/planner.hpp"
 #include "proxy/gateway/recorder.hpp"
 #include "proxy/gateway/session_changes.hpp"
 #include "proxy/gateway/session_sync.hpp"
 #include "proxy/gateway/stale_rewrites.hpp"
+#include "proxy/gateway/turn.hpp"
 
 namespace firn::proxy::gateway {
 
@@ -36,13 +36,13 @@ private:
     /// Fills in `caller`, which has its `api`.
     Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
-    Recourse reconsider(const Submission& submission, const Statement& statement);
-    Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse,
-                      const std::optional<HeadStart>& head_start);
+    Task<> wait_for_turn(Submission& submission, const Statement& statement, Turn& turn);
+    Recourse reconsider(const Submission& submission, const Statement& statement, Turn& turn);
+    Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse, Turn& turn);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
                                                            const Statement& statement);
-    Task<Answer> fall_back(const Caller& caller, const Statement& statement, net::Request original,
-                           const snowflake::Reply& failure);
+    Task<Answer> fall_back(const Caller& caller, const Statement& statement, Turn& turn,
+                           net::Request original, Answer failure);
     Task<> own_up(const Statement& statement, Answer& answer);
     net::Response conclude(const Statement& statement, Answer answer, const net::Request* submitted);
 

@@ -36,7 +36,7 @@ struct Caller {
     /// What its statement would be listed under among the session's pending changes.
     std::string change_key;
     bool began_change = false;  ///< This call put it there.
-    /// It may change the context, or a parameter that bears on a rewrite.
+    /// It may change the role, the database, the schema, or a parameter that bears on a rewrite.
     bool may_outdate_rewrites = false;
 };
 
@@ -68,7 +68,7 @@ struct Attempts {
     int turned_away = 0;
     /// How the last one found the session. The context is null if it was the decision's.
     std::shared_ptr<const snowflake::Context> context;
-    bool was_in_doubt = false;
+    std::uint64_t changes_sent = 0;
 
     bool none_got_through() const { return are_all_seen && sent == turned_away; }
 };
@@ -91,6 +91,13 @@ struct Progress {
     /// The decision as the ledger last got it. Whoever changes the decision saves it again, or unsets this.
     std::optional<ledger::DecisionText> saved;
     Deadline last_heard_of = coarse_now();
+
+    /// Replaces `watch`, which must not be null, by a copy that nobody else holds.
+    shadow::Watch& edit_watch() {
+        const auto copy = std::make_shared<shadow::Watch>(*watch);
+        watch = copy;
+        return *copy;
+    }
 };
 using Statement = std::shared_ptr<Guarded<Progress>>;
 

@@ -41,29 +41,53 @@ bool may_hide_another(std::string_view sql, std::string_view verb) {
     return sql.find("->>") != none || (verb == "WITH" && mentions(sql, "PROCEDURE"));
 }
 
-bool has_words_that_change_a_session(std::string_view sql) {
-    static constexpr auto alone = std::to_array<std::string_view>({"USE", "CALL", "EXECUTE", "QUERY_TAG"});
+/// For upper-case text after a USE. Without a name after it, WAREHOUSE is the name of a database.
+bool selects_a_warehouse(std::string_view rest) {
+    constexpr std::string_view keyword = "WAREHOUSE ";
+    rest = trim(rest);
+    if (!rest.starts_with(keyword)) {
+        return false;
+    }
+    const std::string_view name = trim(rest.substr(keyword.size()));
+    return !name.empty() && (is_in_word(name.front()) || name.front() == '"');
+}
+
+/// How much of a session a statement can change.
+enum class Reach { nothing, warehouse_or_tag, names };
+
+/// `rest` is the text after `word`, and both are in upper case.
+Reach reach_of_word(std::string_view word, std::string_view rest, bool may_follow_a_verb) {
+    if (word == "USE") {
+        return selects_a_warehouse(rest) ? Reach::warehouse_or_tag : Reach::names;
+    }
     // Creating one of these selects it, and dropping or renaming one can unselect it.
-    static constexpr auto objects =
-        std::to_array<std::string_view>({"DATABASE", "SCHEMA", "WAREHOUSE", "ROLE"});
+    const bool is_selectable = word == "DATABASE" || word == "SCHEMA" || word == "ROLE";
+    if (word == "CALL" || word == "EXECUTE" || (is_selectable && may_follow_a_verb)) {
+        return Reach::names;
+    }
+    const bool is_minor = word == "QUERY_TAG" || (word == "WAREHOUSE" && may_follow_a_verb);
+    return is_minor ? Reach::warehouse_or_tag : Reach::nothing;
+}
+
+Reach reach_of_words(std::string_view sql) {
     static constexpr auto verbs =
         std::to_array<std::string_view>({"CREATE", "REPLACE", "TRANSIENT", "ALTER", "DROP"});
 
-    const std::string upper = to_upper(sql);
+    const std::string upper = to_upper(trim(sql));  // Or each later trim would pass the same blanks.
+    Reach reach = Reach::nothing;
     bool follows_a_verb = false;
     bool may_follow_a_verb = false;  // Past a comment, whose end only a lexer could find.
-    for (auto start = std::ranges::find_if(upper, is_in_word); start != upper.end();) {
+    auto start = std::ranges::find_if(upper, is_in_word);
+    while (start != upper.end() && reach != Reach::names) {
         const auto end = std::find_if_not(start, upper.end(), is_in_word);
         const std::string_view word(start, end);
-        if (contains(alone, word) || (contains(objects, word) && (follows_a_verb || may_follow_a_verb))) {
-            return true;
-        }
+        const std::string_view rest(end, upper.end());
+        reach = std::max(reach, reach_of_word(word, rest, follows_a_verb || may_follow_a_verb));
         follows_a_verb = contains(verbs, word);
-        may_follow_a_verb |=
-            follows_a_verb && starts_with_a_comment(trim(std::string_view(end, upper.end())));
+        may_follow_a_verb |= follows_a_verb && starts_with_a_comment(trim(rest));
         start = std::find_if(end, upper.end(), is_in_word);
     }
-    return false;
+    return reach;
 }
 
 }  // namespace
@@ -104,12 +128,16 @@ bool is_only_about_rows(std::string_view sql) {
 }
 
 bool may_change_a_session(std::string_view sql) {
-    if (!has_words_that_change_a_session(sql)) {
+    if (reach_of_words(sql) == Reach::nothing) {
         return false;
     }
     // In a statement such as CREATE TABLE AS, they are only names, literals or comments.
     const StatementKind kind = outline(sql).kind;
     return kind == StatementKind::other || kind == StatementKind::multiple;
+}
+
+bool has_words_that_change_names(std::string_view sql) {
+    return reach_of_words(sql) == Reach::names;
 }
 
 }  // namespace firn::proxy::snowflake

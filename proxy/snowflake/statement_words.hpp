@@ -15,4 +15,7 @@ bool is_only_about_rows(std::string_view sql);
 /// Whether it may change the role, warehouse, database, schema or query tag.
 bool may_change_a_session(std::string_view sql);
 
+/// For one that may: whether that can be the role, database or schema, which decide what a name means.
+bool has_words_that_change_names(std::string_view sql);
+
 }  // namespace firn::proxy::snowflake

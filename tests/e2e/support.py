@@ -120,3 +120,16 @@ def in_same_session(firn, client):
     other = RawClient(firn)
     other.token = client.token
     return other
+
+
+def delay_on_the_network(warehouse, sql, start):
+    """`start` sends a request that matches `sql`, and returns its future. Returns a call that delivers it."""
+    gate = warehouse.faults.hold_on_the_network(sql)
+    reply = start()
+    gate.wait_until_reached()
+
+    def deliver():
+        gate.release()
+        return reply.result()
+
+    return deliver

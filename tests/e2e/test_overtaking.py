@@ -1,7 +1,5 @@
 """One of a client's threads changes the session while another's rewrite is with Snowflake."""
 
-import threading
-
 import pytest
 
 from tests.e2e.support import (
@@ -9,8 +7,10 @@ from tests.e2e.support import (
     QUERY_IDS,
     REWRITTEN,
     SUBMIT,
+    delay_on_the_network,
     ids_in,
     in_same_session,
+    metric,
     new_id,
     poll_to_end,
     treatment,
@@ -20,15 +20,7 @@ from tests.harness import wait_for
 
 LONGER_THAN_ANY_TEST = {"--use-wait-ms": 1_000_000}
 USE = "use schema elsewhere"
-
-
-@pytest.fixture
-def elsewhere(warehouse):
-    """A schema in which QUERY has other rows."""
-    warehouse.run(
-        "create schema if not exists demo.elsewhere;"
-        "create or replace table demo.elsewhere.orders as select * from demo.public.orders where id = 1"
-    )
+CHANGES_OF_NO_NAME = ["alter session set query_tag = 'a'", "use warehouse compute_wh"]
 
 
 @pytest.fixture
@@ -46,32 +38,15 @@ def on_another_thread(background):
 @pytest.fixture
 def delay_rewrite(warehouse, on_another_thread):
     """Sends QUERY and keeps its rewrite on the network. Returns a call that delivers it."""
-    has_left, may_arrive = threading.Event(), threading.Event()
-
-    def arrive_late(request, answer):
-        has_left.set()
-        may_arrive.wait(60)
-        return answer(request)
 
     def send(firn, client):
-        warehouse.faults.intercept(arrive_late, sql=REWRITTEN)
-        reply = on_another_thread(firn, client, QUERY)
-        assert has_left.wait(60)
+        return delay_on_the_network(warehouse, REWRITTEN, lambda: on_another_thread(firn, client, QUERY))
 
-        def deliver():
-            may_arrive.set()
-            return reply.result()
-
-        return deliver
-
-    yield send
-    may_arrive.set()
+    return send
 
 
-def wait_until_firn_has_it(firn, client, change):
-    """Once it has, firn stops rewriting the session's statements, but does not hold them up."""
-    probe = f'{QUERY} /* "probe" */'
-    wait_for(lambda: change.done() or treatment(firn, client.query(probe))[0] == "forwarded")
+def wait_until_held(firn, statements=1):
+    wait_for(lambda: metric(firn, "firn_statements_held_total") == statements)
 
 
 def was_sent(warehouse, sql):
@@ -88,7 +63,7 @@ def test_a_change_of_session_waits_for_a_rewrite_on_its_way(
     client = log_in(firn)
     deliver = delay_rewrite(firn, client)
     change = on_another_thread(firn, client, sql)
-    wait_until_firn_has_it(firn, client, change)
+    wait_until_held(firn)
     assert not was_sent(warehouse, sql)
     assert ids_in(deliver()) == QUERY_IDS
     assert change.result().status == 200
@@ -102,7 +77,7 @@ def test_a_use_also_waits_for_the_text_that_replaces_a_failed_rewrite(
     client = log_in(firn)
     deliver = delay_rewrite(firn, client)
     use = on_another_thread(firn, client, USE)
-    wait_until_firn_has_it(firn, client, use)
+    wait_until_held(firn)
     warehouse.faults.refuse_to_compile(REWRITTEN)
     reply = deliver()
     assert (ids_in(reply), treatment(firn, reply)) == (QUERY_IDS, ("fell_back", "did_not_compile"))
@@ -113,7 +88,7 @@ def test_nothing_else_waits_for_a_rewrite(elsewhere, start_firn, log_in, delay_r
     firn = start_firn(flags=LONGER_THAN_ANY_TEST)
     client = log_in(firn)
     deliver = delay_rewrite(firn, client)
-    for sql in ["select 1", "show tables", "alter session set timezone = 'UTC'"]:
+    for sql in ["select 1", "show tables", "alter session set timezone = 'UTC'", *CHANGES_OF_NO_NAME]:
         assert client.query(sql).status == 200
     assert log_in(firn).query(USE).json["success"]
     assert ids_in(deliver()) == QUERY_IDS
@@ -152,7 +127,7 @@ def test_a_use_that_is_aborted_while_it_waits_never_runs(
     client, request_id = log_in(firn), new_id()
     deliver = delay_rewrite(firn, client)
     use = on_another_thread(firn, client, USE, request_id)
-    wait_until_firn_has_it(firn, client, use)
+    wait_until_held(firn)
     client.request("POST", "/queries/v1/abort-request", {"sqlText": USE, "requestId": request_id})
     assert use.result().json["code"] == "000604"
     assert ids_in(deliver()) == QUERY_IDS
@@ -165,7 +140,8 @@ def test_a_waiting_use_does_not_outlast_the_drain(
     firn = start_firn(flags=LONGER_THAN_ANY_TEST | {"--drain-timeout": 0.1})
     client = log_in(firn)
     delay_rewrite(firn, client)
-    wait_until_firn_has_it(firn, client, on_another_thread(firn, client, USE))
+    on_another_thread(firn, client, USE)
+    wait_until_held(firn)
     assert firn.stop() == 0
     assert not was_sent(warehouse, USE)
 
@@ -175,7 +151,7 @@ def test_a_waiting_use_does_not_outlast_the_drain(
 def test_the_text_of_a_failed_rewrite_does_not_run_after_a_use(
     warehouse, elsewhere, start_firn, log_in, delay_rewrite, polled, use_is_async
 ):
-    firn = start_firn(flags={"--use-wait-ms": 1})
+    firn = start_firn(flags={"--use-wait-ms": 0})
     client = log_in(firn)
     warehouse.faults.refuse_to_compile(REWRITTEN)
     if polled:
@@ -186,3 +162,42 @@ def test_the_text_of_a_failed_rewrite_does_not_run_after_a_use(
     reply = poll_to_end(client, deliver())
     assert reply.json["message"].startswith("firn sent a rewrite")
     assert not was_sent(warehouse, QUERY)
+
+
+def test_statements_behind_a_held_use_keep_their_order(
+    elsewhere, start_firn, log_in, delay_rewrite, on_another_thread
+):
+    firn = start_firn(flags=LONGER_THAN_ANY_TEST | {"--threads": 4})
+    client = log_in(firn)
+    deliver = delay_rewrite(firn, client)
+    count = "select count(*) from orders"
+    replies = []
+    for sql in [USE, count, "use schema public", "use schema public", count]:
+        replies.append(on_another_thread(firn, client, sql))
+        wait_until_held(firn, len(replies))
+    assert ids_in(deliver()) == QUERY_IDS
+    assert [ids_in(replies[index].result()) for index in (1, 4)] == [[1], [8]]
+
+
+def test_a_use_waits_for_the_text_that_replaces_a_rewrite_on_a_poll(
+    warehouse, elsewhere, start_firn, log_in, on_another_thread, background
+):
+    firn = start_firn(flags=LONGER_THAN_ANY_TEST)
+    client = log_in(firn)
+    warehouse.faults.refuse_to_compile(REWRITTEN)
+    warehouse.faults.answer_on_poll(REWRITTEN)
+    running = client.query(QUERY)
+    deliver = delay_on_the_network(warehouse, "row_number", lambda: background(poll_to_end, client, running))
+    use = on_another_thread(firn, client, USE)
+    wait_until_held(firn)
+    assert ids_in(deliver()) == QUERY_IDS
+    assert use.result().json["success"]
+
+
+@pytest.mark.parametrize("sql", CHANGES_OF_NO_NAME)
+def test_a_change_of_tag_or_warehouse_does_not_stop_a_fallback(warehouse, firn, client, sql):
+    warehouse.faults.refuse_to_compile(REWRITTEN)
+    warehouse.faults.answer_on_poll(REWRITTEN)
+    running = client.query(QUERY)
+    client.query(sql, asyncExec=True)
+    assert ids_in(poll_to_end(client, running)) == QUERY_IDS

@@ -7,6 +7,7 @@ import pytest
 
 from tests.e2e.support import (
     QUERY,
+    delay_on_the_network,
     during_compile_check,
     events,
     fail_after_compile_check,
@@ -169,8 +170,10 @@ def test_a_write_that_may_have_run_is_not_repeated_in_a_session_in_doubt(warehou
     assert stored_sums(client) == []
 
 
-@pytest.mark.parametrize("how", ["rewrite given up", "retried as written", "session in doubt", "script"])
-def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, two_schemas, how):
+@pytest.mark.parametrize(
+    "how", ["rewrite given up", "retried as written", "session in doubt", "overtaken", "script"]
+)
+def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, two_schemas, background, how):
     firn, client = two_schemas
     other = in_same_session(firn, client)
     text_keys = "create or replace table d as with unused as (select 1) select k from demo.texts.d"
@@ -184,6 +187,11 @@ def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, 
         client.query(plain, request_id)
         client.query("use schema numbers")
         client.query(plain, request_id)
+    elif how == "overtaken":
+        plain = "create or replace table d as select k from demo.texts.d"
+        deliver = delay_on_the_network(warehouse, "create", lambda: background(other.query, plain))
+        client.query("use schema numbers")
+        deliver()
     elif how == "session in doubt":
         client.query("use schema numbers; select nope", **SCRIPT)
         client.query(text_keys)

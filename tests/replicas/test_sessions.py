@@ -133,6 +133,36 @@ def test_a_use_at_the_other_replica_during_a_compile_check_stops_the_rewrite(war
     assert warehouse.queries[-1].sql == insert
 
 
+def test_the_text_of_a_failed_rewrite_does_not_run_after_a_use_at_the_other_replica(
+    warehouse, elsewhere, pair, open_session
+):
+    a, b = pair
+    session = open_session(a, b)
+    warehouse.faults.refuse_to_compile(support.REWRITTEN)
+    with ThreadPoolExecutor(1) as pool:
+        deliver = support.delay_on_the_network(
+            warehouse, support.REWRITTEN, lambda: pool.submit(session.query, a)
+        )
+        session.query(b, "use schema elsewhere")
+        assert deliver().json["message"].startswith("firn sent a rewrite")
+
+
+@pytest.mark.parametrize("first_number", [1, None], ids=["python", "node"])
+def test_a_use_that_its_replica_still_holds_does_not_stop_a_fallback(
+    warehouse, elsewhere, start_replica, open_session, first_number
+):
+    firn = start_replica(flags={"--use-wait-ms": 1_000_000})
+    session = open_session(firn, first_number=first_number)
+    warehouse.faults.refuse_to_compile(support.REWRITTEN)
+    with ThreadPoolExecutor(2) as pool, support.in_same_session(firn, session.at(firn)) as other:
+        deliver = support.delay_on_the_network(
+            warehouse, support.REWRITTEN, lambda: pool.submit(session.query, firn)
+        )
+        pool.submit(other.query, "use schema elsewhere")
+        wait_for(lambda: support.metric(firn, "firn_statements_held_total"))
+        assert ids_in(deliver()) == QUERY_IDS
+
+
 def test_a_429_at_one_replica_does_not_prove_that_a_write_never_ran(warehouse, pair, open_session):
     a, b = pair
     session, request_id = open_session(a, b), new_id()

@@ -49,6 +49,10 @@ class Gate:
     def release(self) -> None:
         self._released.set()
 
+    def wait_until_released(self) -> None:
+        self._reached.set()
+        self._released.wait()
+
     def pass_through(self, query: Query) -> None:
         self._reached.set()
         while not self._released.wait(0.01):
@@ -130,6 +134,18 @@ class Faults:
             return response
 
         return self.intercept(late, path=path, sql=sql, times=times)
+
+    def hold_on_the_network(self, sql: str) -> Gate:
+        """Later requests overtake it, as they do not one that `hold` keeps running."""
+        gate = Gate()
+        self._gates.append(gate)
+
+        def arrive_late(request: Request, answer: Answer) -> Response:
+            gate.wait_until_released()
+            return answer(request)
+
+        self.intercept(arrive_late, sql=sql)
+        return gate
 
     def reset_before_running(self, *, path: str = STATEMENTS, sql: str = "", times: int | None = 1) -> Fault:
         response = Response(ending=Ending.RESET_BEFORE_REPLY)

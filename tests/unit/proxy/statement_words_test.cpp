@@ -35,5 +35,17 @@ TEST(StatementWords, FindsWhatCanChangeASession) {
     }
 }
 
+TEST(StatementWords, AWarehouseOrATagChangesNoName) {
+    for (const char* sql : {"use warehouse w", "USE\nWAREHOUSE  \"w\";", "alter session set query_tag = 'a'",
+                            "alter warehouse w resume"}) {
+        EXPECT_TRUE(may_change_a_session(sql)) << sql;
+        EXPECT_FALSE(has_words_that_change_names(sql)) << sql;
+    }
+    for (const char* sql : {"use warehouse", "use warehouse ;", "use warehouse .public", "use warehouse -- a",
+                            "use warehouses", "use warehouse w; use role a", "call p()", "drop schema s"}) {
+        EXPECT_TRUE(has_words_that_change_names(sql)) << sql;
+    }
+}
+
 }  // namespace
 }  // namespace firn::proxy::snowflake

@@ -1,0 +1,45 @@
+// A rewrite is right only in the schema that it was made for. Each of a client's threads has a connection of
+// its own, so a later USE could reach Snowflake first. It is therefore held until the rewrite is answered,
+// and the session's later statements queue behind it, so that they keep their order too.
+//
+// Each wait has a limit: Snowflake says nothing of a long query for 45 s, long after it has read its names.
+#pragma once
+
+#include "proxy/gateway/sessions.hpp"
+
+namespace firn::proxy::gateway {
+
+constexpr Duration usual_head_start{1000};
+
+/// One request's place among its session's in this process. It holds back no other once it has ended.
+class Turn {
+public:
+    /// Without a session it does nothing.
+    Turn(SharedSession shared, Duration head_start)
+        : shared_(std::move(shared)), length_of_head_start_(head_start) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { end(); }
+
+    /// Whether the statement may be sent at once. `is_change` if it can make a rewrite wrong.
+    bool try_to_go(bool is_change);
+    /// For one that may not. It returns after twice the head start at the latest, or once `is_cancelled`.
+    Task<> wait(std::function<bool()> is_cancelled);
+
+    /// Holds back the session's changes. Call it before the last look at the session: a change then either
+    /// shows there, or waits.
+    void take_head_start();
+    void end();
+
+private:
+    bool go_unless_held_back(OpenSession& open, Deadline now) const;
+
+    const SharedSession shared_;
+    const Duration length_of_head_start_;
+    bool is_change_ = false;
+    /// Its entries in the session's `under_way`.
+    std::optional<std::list<Deadline>::iterator> head_start_;
+    std::optional<std::list<UnderWay::Queued>::iterator> place_;
+};
+
+}  // namespace firn::proxy::gateway
