@@ -79,7 +79,7 @@ void check(const Arguments& arguments) {
     if (int{!arguments.files.empty()} + int{!arguments.state.empty()} + int{arguments.fetch} != 1) {
         throw std::invalid_argument(
             "give one of: an export of QUERY_HISTORY (--print-query shows how to make it), --fetch, or "
-            "--state DIR");
+            "--state");
     }
     if (!(arguments.credit_price > 0) || arguments.auto_suspend < 0) {
         throw std::invalid_argument("--credit-price must be above 0, and --auto-suspend 0 or more");

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <iostream>
+#include <regex>
 #include <type_traits>
 
 #include "advisor/text/columns.hpp"
@@ -63,7 +64,9 @@ std::string without_passwords(std::string message, const std::vector<std::string
             boost::replace_all(message, value, "(hidden)");
         }
     }
-    return message;
+    // It may also quote only a part of a value, or a key of the config file.
+    static const std::regex user_and_password(R"(://[^\s:/]{0,64}:\S{1,256}@)");
+    return std::regex_replace(message, user_and_password, "://(hidden)@");
 }
 
 /// Taken for a path, a ledger's URL would put its password into a command's own messages, or onto the disk.
@@ -71,7 +74,7 @@ void refuse_stray_ledger(const Flag& flag, const CLI::Option& option) {
     if ((flag.is_positional() || flag.takes_a_path()) &&
         std::ranges::any_of(option.results(), proxy::ledger::names_a_server)) {
         throw std::invalid_argument(flag.name() +
-                                    ": that is the address of a ledger, which only --state takes");
+                                    ": that is the address of a database, which only --state takes");
     }
 }
 

@@ -1,8 +1,10 @@
 #include "proxy/ledger/location.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "proxy/base/guarded.hpp"
+#include "proxy/base/text.hpp"
 #include "proxy/base/units.hpp"
 #include "proxy/ledger/postgres/connection.hpp"
 #include "proxy/ledger/sql/schema.hpp"
@@ -13,6 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::size_t none = std::string_view::npos;
 constexpr Duration long_wait = 900ms;
 constexpr Duration rest_after_long_wait = 1500ms;
 
@@ -25,19 +28,20 @@ bool is_postgres_url(std::string_view state) {
     return state.starts_with("postgresql://") || state.starts_with("postgres://");
 }
 
-bool has_password_key(std::string_view text) {
-    constexpr std::size_t none = std::string_view::npos;
-    return text.find("password=") != none || text.find("password =") != none;
-}
-
 }  // namespace
 
 bool names_a_server(std::string_view text) {
-    return is_postgres_url(text) || has_password_key(text);
+    const auto is_password_key = [](std::string_view word) {
+        return word == "password" || word.starts_with("password=");
+    };
+    const bool is_url_or_has_key =
+        text.find("://") != none || std::ranges::any_of(split(text, ' '), is_password_key);
+    return is_postgres_url(text) || (is_url_or_has_key && may_hold_a_password(text));
 }
 
 bool may_hold_a_password(std::string_view state) {
-    return has_password_key(state) || state.find('@', state.find(':')) != std::string_view::npos;
+    return state.find("password=") != none || state.find("password =") != none ||
+           state.find('@', state.find(':')) != none;
 }
 
 Location::Location(std::string state)
@@ -45,7 +49,7 @@ Location::Location(std::string state)
       is_shared_(is_postgres_url(state_)),
       name_(is_shared_ ? postgres::name_of(state_) : state_) {
     // Taken for a folder, such text would put its password into messages and onto the disk.
-    if (!is_shared_ && (state_.find(":/") != std::string::npos || may_hold_a_password(state_))) {
+    if (!is_shared_ && (state_.find(":/") != none || may_hold_a_password(state_))) {
         throw std::invalid_argument("--state must be a folder, or a URL that starts with postgresql://");
     }
 }

@@ -9,9 +9,9 @@ constexpr const char* state_help = "The folder or postgresql:// URL that firn se
 
 enum class Access { read_only, read_write };
 
-/// Whether it is a postgresql:// URL, or a connection string with a password.
+/// Whether it is a postgresql:// URL, or any URL or connection string with a password.
 bool names_a_server(std::string_view text);
-/// As a URL of any kind can, too.
+/// Errs on the side of caution: some file names count too.
 bool may_hold_a_password(std::string_view state);
 
 class Location {

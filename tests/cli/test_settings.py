@@ -10,7 +10,11 @@ from tests.harness.usage import commands, flags_of, variable_of
 
 SQL = "select a from (select a, b from t)"
 PRUNED = "select a from (select a from t)"
-LEDGERS = ["postgresql://firn:secret@db/ledger", "host=db password = 'a secret word'"]
+LEDGERS = [
+    "postgresql://firn:secret@db/ledger",
+    "POSTGRESQL+psycopg2://firn:secret@db/ledger",
+    "host=db password = 'a secret word'",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -264,8 +268,15 @@ def test_a_ledger_under_the_wrong_key_is_refused_without_its_password(key, ledge
     assert "secret" not in refusal("serve", "--dry-run", "--config", file)
 
 
-def test_a_file_may_be_named_like_part_of_a_url(config):
-    assert run_firn("rewrite", config(SQL, "12:00@home.sql")).stdout.strip() == PRUNED
+@pytest.mark.parametrize("line", ["allow-from: {},10.0.0.0/8", "state {}: x"])
+def test_a_url_inside_a_setting_is_quoted_without_its_password(line, serve_config, config):
+    message = refusal("serve", "--dry-run", "--config", config(serve_config + line.format(LEDGERS[0])))
+    assert "db/ledger" in message and "secret" not in message
+
+
+@pytest.mark.parametrize("name", ["12:00@home.sql", "reset_password=1.sql", "new password list.sql"])
+def test_a_file_may_be_named_like_part_of_an_address(config, name):
+    assert run_firn("rewrite", config(SQL, name)).stdout.strip() == PRUNED
 
 
 def test_only_the_missing_part_of_a_login_is_named():
