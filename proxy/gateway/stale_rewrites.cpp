@@ -85,6 +85,11 @@ void note_session(const Caller& caller, Progress& progress) {
     progress.attempts.changes_sent = open->changes_sent;
 }
 
+bool was_retried_in_another_schema(const Progress& progress) {
+    const Attempts& attempts = progress.attempts;
+    return attempts.context && !finds_the_same_objects(*attempts.context, progress.decision.context);
+}
+
 bool has_changed_since_attempt(const Caller& caller, const Statement& statement) {
     if (!caller.shared) {
         return false;

@@ -27,6 +27,9 @@ bool in_same_context(const Caller& caller, const ledger::Decision& decision);
 /// session.
 void note_session(const Caller& caller, Progress& progress);
 
+/// Whether the last attempt went to another database or schema than the first.
+bool was_retried_in_another_schema(const Progress& progress);
+
 /// Whether the client's text, sent now, might not mean what it would have meant in the last attempt.
 bool has_changed_since_attempt(const Caller& caller, const Statement& statement);
 

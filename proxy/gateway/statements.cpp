@@ -27,15 +27,18 @@ void use_fallback_id(net::Request& request) {
     request.replace_parameter("requestId", fallback_id(std::string(request.parameter("requestId"))));
 }
 
-/// Whether a compile error under the client's request id can be a rewrite's, whatever the last attempt
-/// carried.
-bool sent_a_rewrite(const Decision& decision) {
-    return decision.action == Action::rewritten || decision.reason == reasons::not_reproducible.code;
+/// Whether a compile error under the client's request id is taken for a rewrite's, whatever the last attempt
+/// carried. In another schema it is not: the client's text would fail again, or give that schema's rows.
+bool suspects_a_rewrite(const Progress& progress) {
+    const Decision& decision = progress.decision;
+    const bool sent_one =
+        decision.action == Action::rewritten || decision.reason == reasons::not_reproducible.code;
+    return sent_one && !was_retried_in_another_schema(progress);
 }
 
 bool may_fall_back(const Statement& statement) {
     const auto progress = statement->lock();
-    return sent_a_rewrite(progress->decision) && !progress->decision.compiled_first;
+    return suspects_a_rewrite(*progress) && !progress->decision.compiled_first;
 }
 
 /// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
@@ -165,7 +168,8 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
         co_return co_await channel_.relay(http);
     }
     const Statement& statement = followed->statement;
-    const Decision decision = statement->copy().decision;
+    const Progress before = statement->copy();
+    const Decision& decision = before.decision;
     const std::string polled = point_at_fallback(http, route, decision);
     Caller caller{route.api};
     co_await identify(http, caller);
@@ -187,7 +191,7 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
         co_return std::move(answer.http);  // Snowflake did not show this caller the statement.
     }
 
-    const bool is_rewrite = sent_a_rewrite(decision) || polled == decision.rewrite_query_id;
+    const bool is_rewrite = suspects_a_rewrite(before) || polled == decision.rewrite_query_id;
     if (answer.reply.state == State::did_not_compile && is_rewrite) {
         if (followed->original && is_submitter) {
             net::Request original = snowflake::copy_of(*followed->original);

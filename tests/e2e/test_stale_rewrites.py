@@ -109,12 +109,25 @@ def test_a_rewrite_is_not_blamed_for_the_error_of_a_retry_as_written(warehouse, 
     client.query(TOTAL, request_id)
     client.query("use schema public")
     if polled:
-        warehouse.faults.answer_on_poll("sum", times=2)
+        warehouse.faults.answer_on_poll("sum", times=1)
     reply = poll_to_end(client, client.query(TOTAL, request_id))
     assert reply.json["message"].startswith("SQL compilation error")
     client.query("use schema numbers")
     assert treatment(firn, client.query(TOTAL)) == REWRITTEN
     assert events(firn, "quarantined") == []
+
+
+@pytest.mark.parametrize("polled", [False, True])
+def test_a_rewrites_lost_error_does_not_turn_into_the_rows_of_another_schema(warehouse, two_schemas, polled):
+    (_, client), request_id = two_schemas, new_id()
+    warehouse.faults.refuse_to_compile("sum", times=1)
+    if polled:
+        warehouse.faults.answer_on_poll("sum", polls=2, times=1)
+    warehouse.faults.reset_after_running()
+    client.query(TOTAL, request_id)
+    wait_until_idle(warehouse)
+    client.query("use schema texts")
+    assert poll_to_end(client, client.query(TOTAL, request_id)).json["code"] == "000904"
 
 
 def test_a_query_is_not_put_in_doubt_by_its_own_words(two_schemas):
