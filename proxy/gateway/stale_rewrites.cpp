@@ -34,6 +34,10 @@ bool has_other_parameters(const snowflake::Session& now, const Decision& decisio
     return rule_out(for_this_request.parameters, decision, request.sql);
 }
 
+bool has_effects(const Progress& progress) {
+    return progress.watch && progress.watch->effects;
+}
+
 }  // namespace
 
 Recourse recourse_for(const Submission& submission, const Decision& decision, bool never_ran) {
@@ -65,6 +69,20 @@ bool may_run_in_another_schema(const Caller& caller, const Decision& decision) {
     const bool is_own_doubt = caller.view.may_change_session && open->session.pending_changes.size() == 1;
     return (open->session.context_in_doubt && !is_own_doubt) ||
            !finds_the_same_objects(open->session.context, decision.context);
+}
+
+void mind_ddl_in_doubt(const Caller& caller, Progress& progress) {
+    if (has_effects(progress) && may_run_in_another_schema(caller, progress.decision)) {
+        progress.edit_watch().schema_is_unsure = true;
+    }
+}
+
+void mind_overtaken_ddl(const Caller& caller, const Statement& statement) {
+    const auto progress = statement->lock();
+    if (has_effects(*progress) && caller.shared &&
+        caller.shared->lock()->changes_sent != progress->attempts.changes_sent) {
+        progress->edit_watch().schema_is_unsure = true;
+    }
 }
 
 bool in_same_context(const Caller& caller, const Decision& decision) {

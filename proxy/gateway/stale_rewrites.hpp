@@ -20,6 +20,11 @@ Recourse recourse_for(const Submission& submission, const ledger::Decision& deci
 /// Whether names that the statement does not qualify may now mean other objects than when it was planned.
 bool may_run_in_another_schema(const Caller& caller, const ledger::Decision& decision);
 
+/// Before DDL is sent: if so, it outdates the catalog for its names in every schema.
+void mind_ddl_in_doubt(const Caller& caller, Progress& progress);
+/// The same afterwards. DDL holds back no USE, which may thus have overtaken it.
+void mind_overtaken_ddl(const Caller& caller, const Statement& statement);
+
 /// Whether the client's text would still mean what it meant when it was first submitted.
 bool in_same_context(const Caller& caller, const ledger::Decision& decision);
 

@@ -1,6 +1,5 @@
 #include "proxy/gateway/statements.hpp"
 
-#include "proxy/base/digest.hpp"
 #include "proxy/gateway/compile_first.hpp"
 #include "proxy/net/loop.hpp"
 #include "proxy/snowflake/login.hpp"
@@ -18,35 +17,6 @@ using State = snowflake::Reply::State;
 /// How long after a restart a request may be a retry without saying so.
 constexpr std::chrono::minutes inheritance{10};
 
-/// Every attempt, abort and replica arrives at this id, so the client's text runs once.
-std::string fallback_id(const std::string& request_id) {
-    return derived_uuid("firn fallback " + request_id);
-}
-
-void use_fallback_id(net::Request& request) {
-    request.replace_parameter("requestId", fallback_id(std::string(request.parameter("requestId"))));
-}
-
-/// Whether a compile error under the client's request id is taken for a rewrite's, whatever the last attempt
-/// carried. In another schema it is not: the client's text would fail again, or give that schema's rows.
-bool suspects_a_rewrite(const Progress& progress) {
-    const Decision& decision = progress.decision;
-    const bool sent_one =
-        decision.action == Action::rewritten || decision.reason == reasons::not_reproducible.code;
-    return sent_one && !was_retried_in_another_schema(progress);
-}
-
-bool may_fall_back(const Statement& statement) {
-    const auto progress = statement->lock();
-    return suspects_a_rewrite(*progress) && !progress->decision.compiled_first;
-}
-
-/// Whether an abort came before the text that is due was sent, so that Snowflake knows of neither.
-bool was_cancelled_unsent(const Statement& statement) {
-    const auto progress = statement->lock();
-    return progress->decision.reason == reasons::cancelled.code;
-}
-
 /// Such a statement is never sent.
 bool is_cancelled_undecided(const Statement& statement) {
     const auto progress = statement->lock();
@@ -58,23 +28,6 @@ std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
     return progress->decision.action == Action::rewritten ? progress->analysis : nullptr;
 }
 
-bool has_effects(const Progress& progress) {
-    return progress.watch && progress.watch->effects;
-}
-
-/// DDL holds back no USE, and so may have run in another schema than the one that it was sent in.
-void mind_overtaken_ddl(const Caller& caller, const Statement& statement) {
-    const auto progress = statement->lock();
-    if (has_effects(*progress) && caller.shared &&
-        caller.shared->lock()->changes_sent != progress->attempts.changes_sent) {
-        progress->edit_watch().schema_is_unsure = true;
-    }
-}
-
-Answer cancelled() {
-    return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
-}
-
 Answer not_repeated() {
     return {snowflake::not_repeated_reply(), {State::unreadable}};  // Its outcome is unknown.
 }
@@ -82,15 +35,6 @@ Answer not_repeated() {
 /// For a retry that there is no room to read. Its own text must not follow its rewrite under one request id.
 Answer try_again() {
     return {net::make_response(503, "text/plain; charset=utf-8", "firn: too many large requests at once\n")};
-}
-
-/// Returns the query id that the request names afterwards.
-std::string point_at_fallback(net::Request& http, const snowflake::Route& route, const Decision& decision) {
-    if (!decision.was_resent() || route.query_id != decision.rewrite_query_id || decision.query_id.empty()) {
-        return route.query_id;
-    }
-    replace_query_id(http, route, decision.query_id);
-    return decision.query_id;
 }
 
 }  // namespace
@@ -198,9 +142,9 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
             // The token may have been renewed since.
             original.headers.set("Authorization", http.headers.get("Authorization"));
             Turn turn(caller.shared, head_start_);
-            answer = co_await fall_back(caller, statement, turn, std::move(original), std::move(answer));
+            answer = co_await fallback_.send(caller, statement, turn, std::move(original), std::move(answer));
         } else {
-            co_await own_up(statement, answer);
+            co_await fallback_.own_up(statement, answer);
         }
     }
     const State state = answer.reply.state;
@@ -307,9 +251,7 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
         }
         note_session(caller, *progress);
         recourse = recourse_for(submission, progress->decision, never_ran);
-        if (has_effects(*progress) && may_run_in_another_schema(caller, progress->decision)) {
-            progress->edit_watch().schema_is_unsure = true;
-        }
+        mind_ddl_in_doubt(caller, *progress);
     }
     if (recourse == Recourse::send_as_written) {
         // Snowflake may answer with the rows, or the compile error, of an earlier attempt's rewrite.
@@ -358,10 +300,10 @@ Task<Answer> Statements::send(Submission& submission, const Statement& statement
         co_return std::move(answer);
     }
     if (const bool only_attempt = rewrite && statement->lock()->decision.compiled_first; only_attempt) {
-        co_await own_up(statement, answer);
+        co_await fallback_.own_up(statement, answer);
     } else if (rewrite || (request.readable && may_fall_back(statement))) {
-        answer = co_await fall_back(caller, statement, turn, snowflake::copy_of(submission.http),
-                                    std::move(answer));
+        answer = co_await fallback_.send(caller, statement, turn, snowflake::copy_of(submission.http),
+                                         std::move(answer));
     }
     co_return std::move(answer);
 }
@@ -382,42 +324,6 @@ Task<std::shared_ptr<const Analysis>> Statements::repeated_rewrite(const Submiss
         recorder_.withholding_rewrite(statement, Action::forwarded, reasons::not_reproducible);
     }
     co_return repeated;
-}
-
-/// Sends the client's text in place of a rewrite that did not compile, if it still means the same.
-Task<Answer> Statements::fall_back(const Caller& caller, const Statement& statement, Turn& turn,
-                                   net::Request original, Answer failure) {
-    turn.take_head_start();  // At once, so that a USE which is held stays so during the read.
-    if (sync_.applies_to(caller)) {
-        co_await sessions_.refresh(caller.shared, snowflake::token_of(original));
-    }
-    if (has_changed_since_attempt(caller, statement)) {
-        co_await own_up(statement, failure);
-        co_return std::move(failure);
-    }
-    recorder_.falling_back(statement, failure.reply);
-    if (was_cancelled_unsent(statement)) {
-        Answer answer = cancelled();
-        answer.http.status = caller.api == Api::driver ? 200 : 422;
-        co_return std::move(answer);
-    }
-    use_fallback_id(original);
-    co_return co_await changes_.ask(caller, original);
-}
-
-/// For a rewrite's compile error when the client's text cannot be sent in its place.
-Task<> Statements::own_up(const Statement& statement, Answer& answer) {
-    Decision decision = statement->copy().decision;
-    if (decision.compiled_first && !answer.reply.cites_a_line) {
-        co_return;  // The text did compile, so this is about the account: a table that exists already, say.
-    }
-    decision.rewrite_query_id = answer.reply.query_id;
-    decision.rewrite_error_code = answer.reply.code;
-    recorder_.quarantine(decision);
-    co_await channel_.preface_message(
-        answer.http,
-        "firn sent a rewrite of this statement, to which the following error refers. "
-        "Run the statement again and it will be sent as written. ");
 }
 
 /// `submitted` is null after a poll.

@@ -1,6 +1,7 @@
 // The life of a statement: its submission, the polls for its result, and its cancellation.
 #pragma once
 
+#include "proxy/gateway/fallback.hpp"
 #include "proxy/gateway/planner.hpp"
 #include "proxy/gateway/recorder.hpp"
 #include "proxy/gateway/session_changes.hpp"
@@ -41,9 +42,6 @@ private:
     Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse, Turn& turn);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,
                                                            const Statement& statement);
-    Task<Answer> fall_back(const Caller& caller, const Statement& statement, Turn& turn,
-                           net::Request original, Answer failure);
-    Task<> own_up(const Statement& statement, Answer& answer);
     net::Response conclude(const Statement& statement, Answer answer, const net::Request* submitted);
 
     snowflake::Channel& channel_;
@@ -55,6 +53,7 @@ private:
     Recorder& recorder_;
     const Duration head_start_;
     SessionChanges changes_{channel_, sessions_};
+    Fallback fallback_{channel_, sessions_, sync_, changes_, recorder_};
     const Deadline started_ = Clock::now();
 };
 
