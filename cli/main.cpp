@@ -66,7 +66,9 @@ std::string without_passwords(std::string message, const std::vector<std::string
     }
     // It may also quote only a part of a value, or a key of the config file.
     static const std::regex user_and_password(R"(://[^\s:/]{0,64}:\S{1,256}@)");
-    return std::regex_replace(message, user_and_password, "://(hidden)@");
+    static const std::regex password_parameter(R"(([?&]password=)[^&\s]{1,256})");
+    message = std::regex_replace(message, user_and_password, "://(hidden)@");
+    return std::regex_replace(message, password_parameter, "$1(hidden)");
 }
 
 /// Taken for a path, a ledger's URL would put its password into a command's own messages, or onto the disk.

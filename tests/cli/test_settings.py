@@ -269,8 +269,9 @@ def test_a_ledger_under_the_wrong_key_is_refused_without_its_password(key, ledge
 
 
 @pytest.mark.parametrize("line", ["allow-from: {},10.0.0.0/8", "state {}: x"])
-def test_a_url_inside_a_setting_is_quoted_without_its_password(line, serve_config, config):
-    message = refusal("serve", "--dry-run", "--config", config(serve_config + line.format(LEDGERS[0])))
+@pytest.mark.parametrize("url", [LEDGERS[0], "postgresql://db/ledger?password=secret"])
+def test_a_url_inside_a_setting_is_quoted_without_its_password(line, url, serve_config, config):
+    message = refusal("serve", "--dry-run", "--config", config(serve_config + line.format(url)))
     assert "db/ledger" in message and "secret" not in message
 
 
