@@ -51,10 +51,10 @@ Answer cancelled() {
 
 Task<Answer> Fallback::send(const Caller& caller, const Statement& statement, Turn& turn,
                             net::Request original, Answer failure) {
-    turn.take_head_start();  // At once, so that a USE which is held stays so during the read.
     if (sync_.applies_to(caller)) {
         co_await sessions_.refresh(caller.shared, snowflake::token_of(original));
     }
+    turn.take_head_start();
     if (has_changed_since_attempt(caller, statement)) {
         co_await own_up(statement, failure);
         co_return std::move(failure);

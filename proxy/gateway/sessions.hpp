@@ -40,14 +40,11 @@ struct Inquiries {
 
 /// The unanswered requests that others of their session may have to wait for. See turn.hpp.
 struct UnderWay {
-    struct Queued {
-        Deadline until;
-        bool is_change = false;
-    };
-
     /// When each rewrite, or the text that replaces one, stops holding back changes.
     std::list<Deadline> head_starts;
-    std::list<Queued> queue;  ///< Those that have had to wait, in the order of arrival.
+    /// Those that have had to wait, in the order of arrival. Each holds the time at which the queue that it
+    /// joined will have caught up, which never falls along the list.
+    std::list<Deadline> queue;
 };
 
 struct OpenSession {

@@ -54,7 +54,9 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         sync_.count(submission);
     }
     Turn turn(submission.caller.shared, head_start_);
-    if (!turn.try_to_go(submission.caller.may_outdate_rewrites)) {
+    // A retry is of a statement that came before those in the queue.
+    const bool is_change = submission.caller.may_outdate_rewrites;
+    if ((is_change || submission.caller.is_first_attempt) && !turn.try_to_go(is_change)) {
         co_await wait_for_turn(submission, statement, turn);
     }
 

@@ -20,37 +20,42 @@ bool Turn::try_to_go(bool is_change) {
     is_change_ = is_change;
     const auto open = shared_->lock();
     const Deadline now = Clock::now();
-    if (go_unless_held_back(*open, now)) {
+    std::list<Deadline>& queue = open->under_way.queue;
+    // Only a rewrite prolongs the queue. Otherwise a busy session would never be rid of it.
+    Deadline caught_up = queue.empty() ? now : queue.back();
+    if (is_behind_a_rewrite(*open, now)) {
+        caught_up = now + 2 * length_of_head_start_;
+    }
+    if (caught_up <= now) {
+        open->changes_sent += is_change_ ? 1 : 0;
         return true;
     }
-    // Once for the rewrite before it, and once for its own way. Requests that all wait so long are still
-    // sent as far apart as they arrived.
-    const Deadline until = now + 2 * length_of_head_start_;
-    std::list<UnderWay::Queued>& queue = open->under_way.queue;
-    place_ = queue.insert(queue.end(), {until, is_change_});
+    due_ = now + (caught_up - now) / 2;
+    place_ = queue.insert(queue.end(), caught_up);
     return false;
 }
 
 Task<> Turn::wait(std::function<bool()> is_cancelled) {
     for (Duration pause = first_pause; !is_cancelled(); pause = std::min(2 * pause, longest_pause)) {
-        co_await net::sleep_for(pause);
-        if (go_unless_held_back(*shared_->lock(), Clock::now())) {
+        const Duration left = std::chrono::ceil<Duration>(due_ - Clock::now());
+        const Duration next = std::min(pause, left);
+        co_await net::sleep_for(next);
+        if (go_if_due(*shared_->lock(), Clock::now())) {
             break;
         }
     }
 }
 
+bool Turn::is_behind_a_rewrite(const OpenSession& open, Deadline now) const {
+    return is_change_ &&
+           std::ranges::any_of(open.under_way.head_starts, [&](Deadline end) { return now < end; });
+}
+
 /// A change is counted under the same lock, so that none slips between a head start and its look.
-bool Turn::go_unless_held_back(OpenSession& open, Deadline now) const {
-    auto& [head_starts, queue] = open.under_way;
-    const auto lasts = [&](Deadline end) { return now < end; };
-    const auto must_go_first = [&](const UnderWay::Queued& earlier) {
-        return lasts(earlier.until) && (is_change_ || earlier.is_change);
-    };
-    const bool is_held_back = (is_change_ && std::ranges::any_of(head_starts, lasts)) ||
-                              std::any_of(queue.begin(), place_.value_or(queue.end()), must_go_first);
-    const bool has_waited_enough = place_ && !lasts((*place_)->until);
-    if (is_held_back && !has_waited_enough) {
+bool Turn::go_if_due(OpenSession& open, Deadline now) const {
+    const auto place = place_.value_or(open.under_way.queue.begin());
+    const bool is_first = place == open.under_way.queue.begin() || *std::prev(place) <= now;
+    if (now < due_ && (!is_first || is_behind_a_rewrite(open, now))) {
         return false;
     }
     open.changes_sent += is_change_ ? 1 : 0;

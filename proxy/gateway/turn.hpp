@@ -3,6 +3,7 @@
 // and the session's later statements queue behind it, so that they keep their order too.
 //
 // Each wait has a limit: Snowflake says nothing of a long query for 45 s, long after it has read its names.
+// The queue catches up within two head starts, by sending requests half as far apart as they arrived.
 #pragma once
 
 #include "proxy/gateway/sessions.hpp"
@@ -23,7 +24,7 @@ public:
 
     /// Whether the statement may be sent at once. `is_change` if it can make a rewrite wrong.
     bool try_to_go(bool is_change);
-    /// For one that may not. It returns after twice the head start at the latest, or once `is_cancelled`.
+    /// For one that may not. It returns after one head start at the latest, or once `is_cancelled`.
     Task<> wait(std::function<bool()> is_cancelled);
 
     /// Holds back the session's changes. Call it before the last look at the session: a change then either
@@ -32,14 +33,16 @@ public:
     void end();
 
 private:
-    bool go_unless_held_back(OpenSession& open, Deadline now) const;
+    bool is_behind_a_rewrite(const OpenSession& open, Deadline now) const;
+    bool go_if_due(OpenSession& open, Deadline now) const;
 
     const SharedSession shared_;
     const Duration length_of_head_start_;
     bool is_change_ = false;
+    Deadline due_;  ///< When it leaves the queue at the latest.
     /// Its entries in the session's `under_way`.
     std::optional<std::list<Deadline>::iterator> head_start_;
-    std::optional<std::list<UnderWay::Queued>::iterator> place_;
+    std::optional<std::list<Deadline>::iterator> place_;
 };
 
 }  // namespace firn::proxy::gateway

@@ -179,6 +179,52 @@ def test_statements_behind_a_held_use_keep_their_order(
     assert [ids_in(replies[index].result()) for index in (1, 4)] == [[1], [8]]
 
 
+def test_plain_statements_in_the_queue_keep_their_order_too(
+    warehouse, elsewhere, start_firn, log_in, delay_rewrite, on_another_thread
+):
+    firn = start_firn(flags=LONGER_THAN_ANY_TEST | {"--threads": 4})
+    client = log_in(firn)
+    deliver = delay_rewrite(firn, client)
+    statements, replies = [USE, *(f"select {number}" for number in range(8))], []
+    for sql in statements:
+        replies.append(on_another_thread(firn, client, sql))
+        wait_until_held(firn, len(replies))
+    deliver()
+    assert all(reply.result().json["success"] for reply in replies)
+    assert [query.sql for query in warehouse.queries[-len(statements) :]] == statements
+
+
+def test_the_queue_ends_although_the_session_stays_busy(
+    warehouse, elsewhere, start_firn, log_in, delay_rewrite, on_another_thread
+):
+    firn = start_firn(flags={"--use-wait-ms": 300})
+    client = log_in(firn)
+    delay_rewrite(firn, client)
+    warehouse.faults.hold("use schema")
+    sent = []
+
+    def is_sent_at_once():
+        held = metric(firn, "firn_statements_held_total")
+        sent.append(on_another_thread(firn, client, f"{USE} /* {len(sent)} */"))
+        wait_for(lambda: was_sent(warehouse, f"{USE} /* {len(sent) - 1} */"))
+        return metric(firn, "firn_statements_held_total") == held
+
+    assert any(is_sent_at_once() for _ in range(14))
+
+
+def test_a_retry_does_not_queue_behind_a_use(
+    warehouse, elsewhere, start_firn, log_in, delay_rewrite, on_another_thread
+):
+    firn = start_firn(flags=LONGER_THAN_ANY_TEST)
+    client, request_id = log_in(firn), new_id()
+    warehouse.faults.status(503)
+    client.query("select 42", request_id)
+    delay_rewrite(firn, client)
+    on_another_thread(firn, client, USE)
+    wait_until_held(firn)
+    assert client.query("select 42", request_id).json["success"]
+
+
 def test_a_use_waits_for_the_text_that_replaces_a_rewrite_on_a_poll(
     warehouse, elsewhere, start_firn, log_in, on_another_thread, background
 ):
