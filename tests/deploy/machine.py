@@ -23,6 +23,12 @@ def run(*command: object, **options: Any) -> str:
     return str(done.stdout)
 
 
+def built_package() -> Path:
+    """What `make package` made."""
+    (package,) = ROOT.glob(f"build/firn_{run_firn('--version').stdout.split()[1]}_*.deb")
+    return package
+
+
 @dataclass
 class Machine:
     root: Path

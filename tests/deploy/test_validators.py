@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from tests.deploy.machine import DEPLOY, run
+from tests.deploy.machine import DEPLOY, built_package, run
 from tests.deploy.queries import panel_queries
-from tests.harness import firn_binary, run_firn
+from tests.harness import firn_binary
 from tests.harness.firn import ROOT
 
 pytestmark = pytest.mark.validators
@@ -48,9 +48,7 @@ def test_compose_file():
 
 
 def test_package():
-    version = run_firn("--version").stdout.split()[1]
-    (package,) = ROOT.glob(f"build/firn_{version}_*.deb")
-    run("lintian", "--allow-root", "--fail-on", "error,warning", package)
+    run("lintian", "--allow-root", "--fail-on", "error,warning", built_package())
     run("shellcheck", *(DEPLOY / "debian" / script for script in ("postinst", "prerm", "postrm")))
 
 

@@ -54,7 +54,7 @@ def make_certificates(folder: Path, host: str = "localhost") -> Certificates:
     return Certificates(folder / "ca.pem", folder / "server.pem", folder / "server.key")
 
 
-def _reserve_port() -> socket.socket:
+def reserve_port() -> socket.socket:
     """Bound but not listening: a server with SO_REUSEADDR can take the port, and nothing else is given it."""
     holder = socket.socket()
     holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -91,7 +91,7 @@ class Firn:
         self.ca_file = self.certificates.ca
         trust(self.ca_file, upstream.ca_file)
 
-        self._reserved = [_reserve_port(), _reserve_port()]
+        self._reserved = [reserve_port(), reserve_port()]
         self.port, self.admin_port = (int(holder.getsockname()[1]) for holder in self._reserved)
         self.url = f"https://{self.host}:{self.port}"
         self.environment = dict(environment or {})

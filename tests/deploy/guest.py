@@ -1,0 +1,83 @@
+"""A Debian 12 under QEMU, from the image that `make-guest` builds. It reaches only what is lent to it."""
+
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.harness import wait_for
+from tests.harness.firn import ROOT, reserve_port
+
+IMAGE = ROOT / "build-guest"
+NETWORK = "10.0.2.0/24"  # Connections from outside arrive from here.
+
+_BOOT_SECONDS = 600  # Its processor is emulated.
+
+
+@dataclass(frozen=True)
+class Guest:
+    ssh: Sequence[str]
+    https_port: int  # Leads to its port 443.
+
+    def attempt(self, command: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run([*self.ssh, command], input=stdin, capture_output=True, timeout=_BOOT_SECONDS)
+
+    def run(self, command: str, stdin: bytes = b"") -> str:
+        """As root."""
+        done = self.attempt(command, stdin)
+        assert done.returncode == 0, f"{command}:\n{done.stdout.decode()}{done.stderr.decode()}"
+        return done.stdout.decode().strip()
+
+    def write(self, path: str, content: bytes) -> None:
+        self.run(f"cat > {path}", content)
+
+    def lend(self, server: str | Path, port: int) -> None:
+        """Makes a server of this machine, as HOST:PORT or a socket file, a port on the guest's loopback."""
+        forward = ["-O", "forward", "-R", f"{port}:{server}"]
+        subprocess.run([*self.ssh[:-1], *forward, self.ssh[-1]], check=True)
+
+
+def _qemu(folder: Path, forwards: Mapping[int, int]) -> list[str]:
+    network = "user,model=virtio-net-pci,restrict=on"
+    network += "".join(f",hostfwd=tcp:127.0.0.1:{outer}-:{inner}" for inner, outer in forwards.items())
+    return [
+        *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-m", "1024", "-nic", network),
+        *("-kernel", f"{IMAGE}/vmlinuz", "-initrd", f"{IMAGE}/initrd.img"),
+        *("-append", "root=/dev/vda rw console=ttyS0", "-serial", f"file:{folder}/console.log"),
+        *("-drive", f"file={IMAGE}/disk.img,format=raw,if=virtio,snapshot=on"),
+    ]
+
+
+def _ssh(folder: Path, port: int) -> list[str]:
+    options = {
+        "BatchMode": "yes",
+        "ConnectTimeout": "30",
+        "StrictHostKeyChecking": "accept-new",
+        "UserKnownHostsFile": folder / "known_hosts",
+        # One connection carries all commands and lent ports, and ends with the guest.
+        "ControlMaster": "auto",
+        "ControlPath": folder / "ssh",
+        "ControlPersist": "yes",
+    }
+    settings = [f"-o{name}={value}" for name, value in options.items()]
+    return ["ssh", "-F", "none", "-i", f"{IMAGE}/key", "-p", str(port), *settings, "root@127.0.0.1"]
+
+
+@contextmanager
+def booted(folder: Path) -> Iterator[Guest]:
+    """What it writes to its disk is thrown away."""
+    with reserve_port() as for_ssh, reserve_port() as for_https:
+        ports = {22: for_ssh.getsockname()[1], 443: for_https.getsockname()[1]}
+        guest = Guest(_ssh(folder, ports[22]), ports[443])
+        with subprocess.Popen(_qemu(folder, ports)) as qemu:
+
+            def is_up() -> bool:
+                assert qemu.poll() is None, "QEMU has exited"
+                return guest.attempt("systemctl is-system-running --wait").returncode == 0
+
+            try:
+                wait_for(is_up, f"the guest to boot: see {folder}/console.log", _BOOT_SECONDS)
+                yield guest
+            finally:
+                qemu.kill()
