@@ -8,6 +8,7 @@
 #include "cli/files.hpp"
 #include "cli/rewrite/jsonl.hpp"
 #include "cli/rewrite/sql_files.hpp"
+#include "rewriter/catalog/index.hpp"
 
 namespace firn::cli {
 namespace {
@@ -30,6 +31,13 @@ std::string stored_name(std::string name) {
     }
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
     return name;
+}
+
+bool has_current_schema(const Catalog& catalog, const Options& options) {
+    const auto is_elsewhere = [&](std::string_view database, std::string_view schema, std::string_view) {
+        return database != options.database || schema != options.schema;
+    };
+    return catalog.index().without(is_elsewhere)->table_count() > 0;
 }
 
 Options options_from(const Arguments& arguments) {
@@ -56,6 +64,9 @@ Options options_from(const Arguments& arguments) {
         if (options.database.empty() || options.schema.empty()) {
             std::cerr
                 << "firn: without --database and --schema, the catalog serves only fully qualified names\n";
+        } else if (!has_current_schema(*options.catalog, options)) {
+            std::cerr << "firn: the catalog has no table in " << options.database << '.' << options.schema
+                      << '\n';
         }
     }
     return options;

@@ -3,10 +3,12 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <array>
 #include <iostream>
 
 #include "advisor/text/diff.hpp"
 #include "cli/files.hpp"
+#include "proxy/gateway/permissions.hpp"
 
 namespace firn::cli {
 namespace {
@@ -70,11 +72,33 @@ void explain(const std::string& name, const Result& result, const Options& optio
               << ", shape " << result.shape << '\n';
 }
 
+/// Jinja runs before SQL is read, so its tags count inside comments and literals too.
+bool has_jinja_tag(std::string_view text) {
+    using Tag = std::pair<std::string_view, std::string_view>;
+    return std::ranges::any_of(std::array{Tag{"{{", "}}"}, Tag{"{%", "%}"}, Tag{"{#", "#}"}}, [&](Tag tag) {
+        return text.find(tag.second, text.find(tag.first)) != std::string_view::npos;
+    });
+}
+
+/// Why a file that has a rewrite must not be replaced by it, or nothing.
+std::string_view objection_to_editing(std::string_view sql) {
+    if (has_jinja_tag(sql)) {
+        return "it has a Jinja tag in a comment or a literal";
+    }
+    return proxy::gateway::opts_out(outline(sql)) ? "it has a firn:off comment" : "";
+}
+
 Status rewrite_file(const fs::path& file, const Options& options, FileActions actions, bool is_one_of_many) {
     const std::string sql = read_file(file);
     const Result result = rewrite(sql, options);
     const std::string name = label(file);
     const bool is_rewritten = result.status == Status::rewritten;
+    if (is_rewritten && (actions.write || actions.check)) {
+        if (const std::string_view objection = objection_to_editing(sql); !objection.empty()) {
+            std::cerr << "firn: left " << name << " as it is: " << objection << '\n';
+            return Status::unchanged;
+        }
+    }
     if (actions.write && is_rewritten) {
         replace_file(file, result.sql);
     }

@@ -77,6 +77,35 @@ def test_check_changes_nothing_and_write_then_satisfies_it(models):
     assert firn("--check", models)[0] == 0
 
 
+@pytest.mark.parametrize(
+    ("part", "cause"),
+    [
+        ('b -- depends_on: {{ ref("x") }}\n', "Jinja"),
+        ("'{{ var(\"d\") }}' as b", "Jinja"),
+        ("b /* {% if x %} */", "Jinja"),
+        ("b /* firn:off */", "firn:off"),
+    ],
+)
+def test_write_and_check_leave_templates_and_files_that_opt_out(tmp_path, part, cause):
+    sql = f"select a from (select a, {part} from t)"
+    (file := tmp_path / "model.sql").write_text(sql)
+    for flag in ("--check", "--write"):
+        status, _, errors = firn(flag, file)
+        assert (status, cause in errors, file.read_text()) == (0, True, sql)
+
+
+def test_json_in_a_literal_is_no_template(tmp_path):
+    (file := tmp_path / "model.sql").write_text("""select a from (select a, '{"b":{"c":1}}' as b from t)""")
+    assert firn("--check", file)[0] == 1
+
+
+def test_a_schema_that_the_catalog_lacks_is_named(tmp_path):
+    catalog = tmp_path / "columns.csv"
+    catalog.write_text("TABLE_CATALOG,TABLE_SCHEMA,TABLE_NAME,COLUMN_NAME,DATA_TYPE\nD,S,T,A,NUMBER\n")
+    assert firn("--catalog", catalog, "--database", "d", "--schema", "s", stdin=b"select 1")[2] == ""
+    assert "no table in E.S" in firn("--catalog", catalog, "--database", "e", "--schema", "s")[2]
+
+
 def test_write_follows_a_link_and_goes_on_past_a_missing_file(models):
     link = models / "link.sql"
     link.symlink_to(models / "notes.txt")
