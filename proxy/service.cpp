@@ -48,6 +48,18 @@ sigset_t prepare_process() {
     return signals;
 }
 
+bool has_expired(const net::TlsContext& server) {
+    return net::expiry_of(server) < std::time(nullptr);
+}
+
+net::TlsContext unexpired_tls(const ServiceSettings& settings) {
+    net::TlsContext server = net::server_tls(settings.certificate_file, settings.key_file);
+    if (has_expired(server)) {
+        throw std::runtime_error("the certificate " + settings.certificate_file + " has expired");
+    }
+    return server;
+}
+
 net::Server::Loops start_loops(std::size_t count) {
     net::Server::Loops loops;
     for (std::size_t index = 0; index < count; ++index) {
@@ -76,6 +88,11 @@ public:
                         json::Object().string("cause", "another firn serves from " + state_.name() +
                                                            ": replicas need a postgresql:// URL as --state"));
         }
+        // No reason not to start: a renewed one is then picked up by itself.
+        if (has_expired(tls_.copy())) {
+            log_->event(Level::error, "certificate_expired",
+                        json::Object().string("file", settings.certificate_file));
+        }
         server_.start();
         log_->event(Level::info, "listening",
                     addresses.string("upstream", settings.upstream.origin.address.text()));
@@ -84,7 +101,7 @@ public:
     /// Runs on the main thread, which has nothing else to do and so may wait for the disk.
     void keep_house(bool reload_everything) {
         if (certificate_files_.changed() || reload_everything) {
-            reload("certificate", [this] { tls_.set(load_tls()); });
+            reload("certificate", [this] { tls_.set(unexpired_tls(settings_)); });
         }
         if ((catalog_files_.changed() || reload_everything) && !settings_.catalog_file.empty()) {
             reload("catalog", [this] { load_catalog(); });
@@ -140,10 +157,6 @@ private:
         };
     }
 
-    net::TlsContext load_tls() const {
-        return net::server_tls(settings_.certificate_file, settings_.key_file);
-    }
-
     void load_catalog() {
         if (settings_.catalog_file.empty()) {
             return;
@@ -188,7 +201,7 @@ private:
     WatchedFiles certificate_files_{{settings_.certificate_file, settings_.key_file}};
     WatchedFiles catalog_files_{{settings_.catalog_file}};
     bool catalog_was_stale_ = false;
-    Guarded<net::TlsContext> tls_{load_tls()};
+    Guarded<net::TlsContext> tls_{net::server_tls(settings_.certificate_file, settings_.key_file)};
     std::unique_ptr<Log> log_ = open_log(settings_.log_file, settings_.log_level);
     policy::Watcher policy_watcher_{settings_.policy_folder, *log_, counters_.metrics};
 
@@ -220,7 +233,7 @@ private:
 }  // namespace
 
 void check_files(const ServiceSettings& settings) {
-    net::server_tls(settings.certificate_file, settings.key_file);
+    unexpired_tls(settings);
     net::client_tls(settings.upstream_ca_file);
     const ledger::Location well_formed(settings.state);
     Metrics unused;

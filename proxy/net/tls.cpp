@@ -60,6 +60,9 @@ std::string take_tls_error() {
     if (ERR_SYSTEM_ERROR(code)) {
         return std::generic_category().message(ERR_GET_REASON(code));
     }
+    if (ERR_GET_REASON(code) == ERR_R_INTERRUPTED_OR_CANCELLED) {
+        return "it needs a passphrase";  // Nothing else is ever cancelled.
+    }
     const char* const reason = ERR_reason_error_string(code);
     return reason != nullptr ? reason : "the connection closed";
 }

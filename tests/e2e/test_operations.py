@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
 import urllib.error
 
 import pytest
@@ -127,6 +128,39 @@ def test_certificates_reload_without_dropping_a_connection(start_firn, log_in, t
     replace(new.key, live.key, "reloaded")
     assert served_certificate(firn) != old
     assert ids_in(client.query(QUERY)) == QUERY_IDS and client.http.sock is connection
+
+
+def test_an_expired_certificate_replaces_no_good_one(start_firn, tmp_path):
+    live = make_certificates(tmp_path / "live")
+    firn = start_firn(certificates=live)
+    good = served_certificate(firn)
+    expired = [
+        "x509",
+        "-in",
+        live.cert,
+        "-signkey",
+        live.key,
+        "-days",
+        "-1",
+        "-out",
+        tmp_path / "expired.pem",
+    ]
+    subprocess.run(["openssl", *expired], check=True)
+    (tmp_path / "expired.pem").replace(live.cert)
+    assert "has expired" in wait_for(lambda: events(firn, "reload_failed"))[0]["cause"]
+    assert served_certificate(firn) == good
+
+    with pytest.raises(RuntimeError, match="has expired"):
+        start_firn(certificates=live, flags={"--dry-run": True})
+    firn.restart()
+    wait_for(lambda: events(firn, "certificate_expired"))
+
+
+def test_an_encrypted_key_is_named_as_such(start_firn, certificates, tmp_path):
+    locked = ["pkey", "-in", certificates.key, "-aes128", "-passout", "pass:secret", "-out", tmp_path / "key"]
+    subprocess.run(["openssl", *locked], check=True)
+    with pytest.raises(RuntimeError, match="it needs a passphrase"):
+        start_firn(flags={"--key": tmp_path / "key"})
 
 
 def test_the_catalog_reloads_and_goes_stale(warehouse, start_firn, log_in, tmp_path):
