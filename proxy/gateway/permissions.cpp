@@ -11,14 +11,21 @@ namespace codes = routing::codes;
 using policy::Policy;
 using policy::Subject;
 
+bool is_letter(unsigned char c) {
+    return std::isalpha(c) != 0;
+}
+
 bool says_off(std::string_view comment) {
     constexpr std::string_view prefix = "firn:";
-    comment = trim(comment);
-    if (!equals_ignoring_case(comment.substr(0, prefix.size()), prefix)) {
-        return false;
+    constexpr std::string_view word = "off";
+    const std::string lower = to_lower(trim(comment));
+    for (std::size_t at = lower.find(prefix); at != std::string::npos; at = lower.find(prefix, at + 1)) {
+        const std::string_view rest = trim(std::string_view(lower).substr(at + prefix.size()));
+        if (rest == word || (rest.starts_with(word) && !is_letter(rest[word.size()]))) {
+            return true;
+        }
     }
-    const std::string_view rest = trim(comment.substr(prefix.size()));
-    return equals_ignoring_case(rest.substr(0, rest.find_first_of(" \t\r\n,;:.")), "off");
+    return false;
 }
 
 bool trusts_catalog_types(const std::string& rule) {
@@ -63,6 +70,16 @@ std::optional<Reason> objection_of_parameters(const snowflake::Parameters& param
         return reasons::aborts_on_error;
     }
     return std::nullopt;
+}
+
+bool rule_out(const snowflake::Parameters& parameters, const ledger::Recipe& recipe, std::string_view sql) {
+    return objection_of_parameters(parameters, sql) || (parameters.search_path && recipe.uses_catalog);
+}
+
+bool rule_out_some_rewrite(const snowflake::Parameters& parameters) {
+    ledger::Recipe with_catalog;
+    with_catalog.uses_catalog = true;
+    return rule_out(parameters, with_catalog, R"(select "quoted")");
 }
 
 bool holds_under_any_policy(std::string_view code) {

@@ -55,6 +55,7 @@ void identify_subject(Plan& plan, const snowflake::Session& session) {
     if (plan.analysis) {
         plan.subject.tables = decision.tables = plan.analysis->result.relations_read;
         decision.tables.resize(std::min(decision.tables.size(), max_logged_tables));
+        plan.subject.may_read_other_tables = plan.analysis->result.may_read_other_relations;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "proxy/gateway/session_changes.hpp"
 
 #include "proxy/base/text.hpp"
+#include "proxy/gateway/permissions.hpp"
 #include "proxy/net/loop.hpp"
 #include "proxy/snowflake/query_figures.hpp"
 #include "proxy/snowflake/query_tag.hpp"
@@ -107,8 +108,7 @@ Task<> SessionChanges::assume_the_worst(Submission& submission, bool has_ended_b
         worst = worst_case(request, caller.view.may_change_session);
     };
     co_await channel_.work_on(request.sql, search);
-    caller.may_outdate_rewrites = may_change_names || worst.quoted_identifiers_ignore_case ||
-                                  worst.search_path || worst.transaction_abort_on_error;
+    caller.may_outdate_rewrites = may_change_names || rule_out_some_rewrite(worst);
 
     const auto open = caller.shared->lock();
     const Session before = open->session;

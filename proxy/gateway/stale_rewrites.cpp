@@ -19,19 +19,14 @@ bool is_in_doubt_by_a_statement(const snowflake::Session& session) {
     return session.context_in_doubt && !session.doubt_is_from_outage;
 }
 
-bool rule_out(const snowflake::Parameters& parameters, const Decision& decision, std::string_view sql) {
-    return objection_of_parameters(parameters, sql) ||
-           (parameters.search_path && decision.recipe.uses_catalog);
-}
-
 bool has_other_parameters(const snowflake::Session& now, const Decision& decision,
                           const snowflake::StatementRequest& request) {
-    if (!rule_out(now.parameters, decision, request.sql)) {
+    if (!rule_out(now.parameters, decision.recipe, request.sql)) {
         return false;
     }
     snowflake::Session for_this_request = now;
     request.set_own_parameters(for_this_request);
-    return rule_out(for_this_request.parameters, decision, request.sql);
+    return rule_out(for_this_request.parameters, decision.recipe, request.sql);
 }
 
 bool has_effects(const Progress& progress) {
@@ -96,9 +91,9 @@ void note_session(const Caller& caller, Progress& progress) {
     if (!caller.shared) {
         return;
     }
-    const bool is_as_decided = in_same_context(caller, progress.decision);
     const auto open = caller.shared->lock();
     const snowflake::Session& now = open->session;
+    const bool is_as_decided = reads_alike(now.context, progress.decision.context);
     progress.attempts.context = is_as_decided ? nullptr : std::make_shared<snowflake::Context>(now.context);
     progress.attempts.changes_sent = open->changes_sent;
 }

@@ -233,8 +233,8 @@ Task<> Statements::wait_for_turn(Submission& submission, const Statement& statem
     const Deadline began = Clock::now();
     const std::function<bool()> is_cancelled = [&] { return is_cancelled_undecided(statement); };
     co_await turn.wait(is_cancelled);
-    submission.read_at +=
-        Clock::now() - began;  // The added latency is for telling that firn is short of CPU.
+    // The added latency is for telling that firn is short of CPU.
+    submission.read_at += Clock::now() - began;
 }
 
 /// Counts this attempt, and holds what was decided against the session as it is now.

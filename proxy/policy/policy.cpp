@@ -34,7 +34,7 @@ std::array<std::string, 3> parts_of(std::string_view name) {
     return parts;
 }
 
-/// What to make of a table whose database or schema neither the text nor the session gives.
+/// What to make of a table whose name, database or schema neither the text nor the session gives.
 enum class InDoubt { matches, differs };
 
 bool names_table(const std::string& pattern, const std::string& table, InDoubt in_doubt) {
@@ -48,9 +48,12 @@ bool names_table(const std::string& pattern, const std::string& table, InDoubt i
     return std::ranges::equal(wanted, parts, fits) || (may_be_database && fits(wanted[1], parts[0]));
 }
 
-bool reads_one_of(const Patterns& patterns, const std::vector<std::string>& tables, InDoubt in_doubt) {
+bool reads_one_of(const Patterns& patterns, const Subject& subject, InDoubt in_doubt) {
+    if (subject.may_read_other_tables && in_doubt == InDoubt::matches) {
+        return true;
+    }
     for (const std::string& pattern : patterns) {
-        for (const std::string& table : tables) {
+        for (const std::string& table : subject.tables) {
             if (names_table(pattern, table, in_doubt)) {
                 return true;
             }
@@ -64,7 +67,7 @@ bool selects(const Selector& selector, const Subject& subject, InDoubt in_doubt)
                              (!subject.source.empty() && matches_any(selector.sources, subject.source));
     return from_source && allows(selector.shapes, subject.shape) && allows(selector.kinds, subject.kind) &&
            allows(selector.tools, subject.tool) &&
-           (selector.tables.empty() || reads_one_of(selector.tables, subject.tables, in_doubt));
+           (selector.tables.empty() || reads_one_of(selector.tables, subject, in_doubt));
 }
 
 /// Whether the list leaves some names out, which * and ?* do not.
@@ -179,6 +182,22 @@ const Selector* Policy::exception_for(const Subject& subject) const {
     const auto found = std::ranges::find_if(
         exceptions, [&](const Selector& one) { return selects(one, subject, InDoubt::matches); });
     return found == exceptions.end() ? nullptr : &*found;
+}
+
+bool Policy::needs_trials() const {
+    return std::ranges::any_of(
+        rules, [](const Rule& rule) { return rule.mode == Mode::shadow || rule.mode == Mode::automatic; });
+}
+
+std::string_view Policy::obstacle_to_trials() const {
+    if (!shadow || shadow->warehouse.empty() || shadow->roles.empty()) {
+        return "no trial runs until 'shadow' has a 'warehouse' and 'roles'";
+    }
+    if (!intersect(shadow->roles, match.roles)) {
+        return "no trial runs until the 'roles' of 'shadow' include one of 'match': a trial takes its "
+               "client's role";
+    }
+    return {};
 }
 
 Policy observing_policy() {

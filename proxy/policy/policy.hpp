@@ -73,6 +73,7 @@ struct Subject {
     std::vector<std::string> tables;
     std::string tool;
     std::string source;  ///< The id of the dashboard or model.
+    bool may_read_other_tables = false;
 };
 
 /// Picks some of a team's statements. Every list that is not empty must match.
@@ -136,6 +137,10 @@ struct Policy {
     /// The same in every process, and a user who is in stays in as the share grows.
     bool rolled_out_to(const std::string& user) const;
     const Selector* exception_for(const Subject& subject) const;
+    /// Whether some rule is in `shadow` or `auto`.
+    bool needs_trials() const;
+    /// What the policy lacks for any trial to run, or nothing.
+    std::string_view obstacle_to_trials() const;
     bool routes() const { return mode != Mode::off && warehouse.mode == WarehouseMode::route; }
 };
 

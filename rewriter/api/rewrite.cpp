@@ -112,6 +112,7 @@ private:
             findings_.push_back(finding);
         }
         result_.timed_out |= outcome.timed_out;
+        result_.may_read_other_relations |= outcome.hides_relations;
         std::ranges::move(outcome.relations_before, std::back_inserter(result_.relations_read));
         std::ranges::move(outcome.relations_after, std::back_inserter(relations_after_));
     }

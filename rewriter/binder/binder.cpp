@@ -145,6 +145,7 @@ private:
         } else if (source.kind == SourceKind::function) {
             bind_expression(source.call, inside);
         } else if (source.kind == SourceKind::dynamic) {
+            statement_.hides_relations = true;
             hide_readers_of_all(place.ctes);
         } else if (source.kind == SourceKind::table && source.path.size() == 1) {
             bind_table_name(source, place);
@@ -202,6 +203,7 @@ private:
     /// Text that firn cannot see into may read any column in reach, and any CTE that it names or might name.
     void bind_opaque(Range text, const Place& place) {
         make_opaque(place.scope);
+        statement_.hides_relations |= holds(text, "SELECT") || holds(text, "TABLE");
         if (holds(text, "TABLE") || (holds(text, "IDENTIFIER") && holds(text, "FROM"))) {
             hide_readers_of_all(place.ctes);
             return;

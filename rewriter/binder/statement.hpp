@@ -25,6 +25,8 @@ struct Statement {
     /// Every query, each after those that it reads from.
     std::vector<const Query*> queries;
     std::vector<const Reference*> references;
+    /// It may read a table that is no source of its tree.
+    bool hides_relations = false;
 };
 
 /// The database, schema and name of a table, with the session's defaults filled in. Parts may be empty.

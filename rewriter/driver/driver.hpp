@@ -27,6 +27,7 @@ struct Outcome {
     std::vector<std::string> relations_before;
     std::vector<std::string> relations_after;
     std::uint64_t shape_after = 0;  ///< Set only if rewritten.
+    bool hides_relations = false;
 };
 
 /// `tokens` hold one statement, whose query `wrapper` marks. Throws sql::Error if that does not parse.

@@ -116,6 +116,19 @@ def test_opting_out_may_give_a_reason(firn, client, comment):
     assert treatment(firn, client.query(f"{comment} {QUERY}")) == ("forwarded", "opted_out")
 
 
+@pytest.mark.parametrize(
+    ("comment", "reason"),
+    [
+        ("/** firn:off **/", "opted_out"),
+        ("/* audited (firn:off) */", "opted_out"),
+        ("-- firn: see below; firn:off\n", "opted_out"),
+        ("/* firn:offset */", "enforced"),
+    ],
+)
+def test_opting_out_may_stand_anywhere_in_a_comment(firn, client, comment, reason):
+    assert treatment(firn, client.query(f"{comment} {QUERY}"))[1] == reason
+
+
 @pytest.mark.parametrize("earlier", [[], ["select 1"], ["select 'alter'"]])
 @pytest.mark.parametrize("setting", ["quoted_identifiers_ignore_case = true", "query_tag = 'audit'"])
 def test_a_late_reply_does_not_undo_an_alter_session(

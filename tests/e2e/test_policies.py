@@ -74,6 +74,22 @@ def test_exceptions(start_firn, log_in):
     assert treatment(firn, client.query(QUERY)) == ("rewritten", "enforced")
 
 
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "select c.id from identifier('customers') c",
+        "select c.id from table('customers') c",
+        "select c.id from identifier($some_table) c",
+        "select id from orders pivot (sum(amount) for customer_id in (select id from customers))",
+        "select unknown_syntax(a b (select id from customers))",
+    ],
+)
+def test_an_exception_covers_a_table_that_firn_cannot_name(start_firn, log_in, hidden):
+    sql = f"select id from (select id, amount from orders) union all {hidden}"
+    firn = start_firn({"a": f"{ENFORCE}except: {{tables: public.customers}}"})
+    assert treatment(firn, log_in(firn).query(sql)) == ("forwarded", "excepted")
+
+
 def test_a_rollout_is_stable_per_user_and_only_grows(tmp_path, start_firn, log_in):
     def reached(share, users):
         folder = folder_of(tmp_path / f"{share}-{len(users)}", a=f"{ENFORCE}rollout: {share}%")
