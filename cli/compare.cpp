@@ -78,6 +78,7 @@ shadow::Trial trial_for(const Flags& flags) {
     trial.role = exact(flags.role);
     trial.database = exact(flags.database);
     trial.schema = exact(flags.schema);
+    trial.always_runs_candidate = true;
     trial.tag = "firn:compare";
     trial.timeout = std::chrono::seconds(flags.timeout);
     return trial;

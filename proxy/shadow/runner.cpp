@@ -16,7 +16,7 @@ using Finding = TrialResult::Finding;
 /// A warehouse stays up, and is billed, until it has been idle this long: see deploy/snowflake/grants.sql.
 constexpr Duration auto_suspend = 60s;
 constexpr Duration least_time_worth_starting = 5s;
-constexpr Duration sizes_lifetime = 5min;
+constexpr Duration sizes_lifetime = 1min;
 
 constexpr Metric trials_metric{"firn_trials_total", "Trials that were run, by what they found."};
 constexpr Metric skipped_metric{"firn_trials_skipped_total", "Sampled statements that were not tried."};

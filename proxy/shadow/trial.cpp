@@ -63,6 +63,9 @@ public:
             run_and_check(Side::baseline);  // The data may have changed just before the last run.
             throw objection_to_rewrite();
         }
+        if (result_.rows == 0) {
+            throw Stop{Finding::inconclusive, "no_rows"};
+        }
         result_.finding = Finding::same;
         result_.timing = timing_of(runs);
     }
@@ -94,23 +97,32 @@ private:
                                 : blame_candidate("rewrite_failed");
     }
 
+    /// Snowflake's error for a USE names no object.
+    void use(const std::string& what) {
+        try {
+            session_.run(query("USE " + what));
+        } catch (const ServiceError& error) {
+            throw ServiceError(error.code, "USE " + what + ": " + error.what());
+        }
+    }
+
     void enter_context() {
         if (!trial_.role.empty()) {
-            session_.run(query("USE ROLE " + quote_name(trial_.role)));
+            use("ROLE " + quote_name(trial_.role));
         }
-        session_.run(query("USE SECONDARY ROLES NONE"));
+        use("SECONDARY ROLES NONE");
         if (!trial_.database.empty()) {
-            session_.run(query("USE DATABASE " + quote_name(trial_.database)));
+            use("DATABASE " + quote_name(trial_.database));
         }
         if (!trial_.schema.empty()) {
-            session_.run(query("USE SCHEMA " + quote_name(trial_.schema)));
+            use("SCHEMA " + quote_name(trial_.schema));
         }
         use_warehouse(trial_.baseline.warehouse);
     }
 
     void use_warehouse(const std::string& name) {
         if (name != warehouse_) {
-            session_.run(query("USE WAREHOUSE " + quote_name(name)));
+            use("WAREHOUSE " + quote_name(name));
             warehouse_ = name;
         }
     }
@@ -202,7 +214,7 @@ private:
 
     void check_first(const Digest& digest) {
         result_.rows = digest.rows;
-        if (digest.rows == 0) {
+        if (digest.rows == 0 && !trial_.always_runs_candidate) {
             throw Stop{Finding::inconclusive, "no_rows"};
         }
         if (trial_.client_rows && *trial_.client_rows != digest.rows) {
