@@ -87,6 +87,12 @@ void check(const Arguments& arguments) {
     if (!arguments.policies.empty() && fs::exists(arguments.policies) && !fs::is_empty(arguments.policies)) {
         throw std::invalid_argument(arguments.policies + " is not empty: give a new folder for the policies");
     }
+    if (!arguments.state.empty()) {
+        spare_the_ledger("--html", arguments.html, arguments.state);
+    }
+    if (!arguments.fetch && arguments.days != Arguments().days) {
+        std::cerr << "firn: --days is only for --fetch and --print-query, so all of this history counts\n";
+    }
     for (const std::string& file : arguments.files) {
         if (std::error_code absent; fs::equivalent(file, arguments.html, absent)) {
             throw std::invalid_argument("--html would overwrite the export " + file);

@@ -7,6 +7,8 @@
 #include <iostream>
 #include <sstream>
 
+#include "proxy/ledger/location.hpp"
+
 namespace firn::cli {
 
 namespace fs = std::filesystem;
@@ -34,6 +36,12 @@ void write_file(const fs::path& path, const std::string& text) {
         throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
     }
     std::cerr << "firn: wrote " << path.string() << '\n';
+}
+
+void spare_the_ledger(std::string_view flag, const fs::path& path, const std::string& state) {
+    if (proxy::ledger::Location(state).is_kept_in(path)) {
+        throw std::invalid_argument(std::string(flag) + " would overwrite the ledger: give another file");
+    }
 }
 
 void replace_file(const fs::path& path, std::string_view text) {

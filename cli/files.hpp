@@ -13,6 +13,9 @@ std::string read_file(const std::filesystem::path& path);
 
 void write_file(const std::filesystem::path& path, const std::string& text);
 
+/// Throws if writing to `path`, which `flag` gave, would destroy the ledger that `state` names.
+void spare_the_ledger(std::string_view flag, const std::filesystem::path& path, const std::string& state);
+
 /// Replaces the file in one step, so that a failure leaves it as it was. Keeps its permissions.
 void replace_file(const std::filesystem::path& path, std::string_view text);
 

@@ -10,6 +10,17 @@
 namespace firn::cli {
 namespace {
 
+/// What the team's mode does not tell: either can change statements under `observe`.
+std::string exceptions_to_mode(const proxy::policy::Policy& policy) {
+    std::string text;
+    for (const proxy::policy::Rule& rule : policy.rules) {
+        if (policy.mode != proxy::policy::Mode::off && rule.mode != policy.mode) {
+            text += proxy::concatenate({"; ", rule.name, ": ", to_string(rule.mode)});
+        }
+    }
+    return policy.routes() ? text + "; warehouse: route" : text;
+}
+
 int check(const std::string& folder) {
     const proxy::policy::Loaded loaded = proxy::policy::load_folder(folder);
     for (const std::string& error : loaded.errors) {
@@ -22,7 +33,8 @@ int check(const std::string& folder) {
         return 1;
     }
     for (const proxy::policy::Policy& policy : loaded.policies.policies()) {
-        std::cout << policy.team << ": " << to_string(policy.mode) << ", " << rank_of(policy) << '\n';
+        std::cout << policy.team << ": " << to_string(policy.mode) << ", " << rank_of(policy)
+                  << exceptions_to_mode(policy) << '\n';
     }
     std::cout << "version " << loaded.policies.version() << '\n';
     return 0;

@@ -36,6 +36,7 @@ int run(const Flags& flags) {
         throw std::invalid_argument("--credit-price must be above 0 and at most 1000000");
     }
     const shadow::ReportFormat& format = format_for(flags);
+    spare_the_ledger("--out", flags.out, flags.state);
     const auto store = ledger::Location(flags.state).open(ledger::Access::read_only);
     advisor::savings::Savings savings = shadow::gather_savings(*store, flags.credit_price);
     if (!flags.subtitle.empty()) {

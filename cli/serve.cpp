@@ -159,6 +159,7 @@ int run(const Flags& flags) {
     set_shadow(flags, settings);
     set_account_parameters(flags, settings.gateway.account_parameters);
     settings.log_level = parsed("--log-level", flags.log_level, parse_level);
+    spare_the_ledger("--log", settings.log_file, settings.state);
     settings.load_catalog = load_catalog;
     settings.version = FIRN_VERSION;
     if (flags.dry_run) {

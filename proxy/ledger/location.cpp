@@ -28,6 +28,10 @@ bool is_postgres_url(std::string_view state) {
     return state.starts_with("postgresql://") || state.starts_with("postgres://");
 }
 
+std::string sqlite_file_in(const std::string& folder) {
+    return folder + "/ledger.sqlite";
+}
+
 }  // namespace
 
 bool names_a_server(std::string_view text) {
@@ -54,9 +58,21 @@ Location::Location(std::string state)
     }
 }
 
+bool Location::is_kept_in(const std::filesystem::path& file) const {
+    const auto resolved = [](const std::filesystem::path& path) {
+        std::error_code unreachable;
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unreachable), unreachable);
+    };
+    const std::filesystem::path wanted = resolved(file);
+    const auto is_wanted = [&](const char* ending) {
+        return resolved(sqlite_file_in(state_) + ending) == wanted;
+    };
+    return !is_shared_ && !wanted.empty() && std::ranges::any_of(std::array{"", "-wal", "-shm"}, is_wanted);
+}
+
 std::unique_ptr<Database> Location::connect(Access access) const {
     return is_shared_ ? postgres::connect(state_)
-                      : sqlite::connect(state_ + "/ledger.sqlite", access == Access::read_write);
+                      : sqlite::connect(sqlite_file_in(state_), access == Access::read_write);
 }
 
 std::unique_ptr<Store> Location::open(Access access) const {

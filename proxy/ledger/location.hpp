@@ -1,6 +1,8 @@
 // What --state names: a folder for an SQLite file, or a postgresql:// URL.
 #pragma once
 
+#include <filesystem>
+
 #include "proxy/ledger/store.hpp"
 
 namespace firn::proxy::ledger {
@@ -23,6 +25,9 @@ public:
     const std::string& name() const { return name_; }
     /// Whether other replicas may be serving the same sessions.
     bool is_shared() const { return is_shared_; }
+
+    /// Whether `file` is the SQLite ledger or its journal, by whatever path.
+    bool is_kept_in(const std::filesystem::path& file) const;
 
     /// With read_write the ledger is created and migrated as needed.
     std::unique_ptr<Store> open(Access access) const;

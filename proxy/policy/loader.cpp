@@ -64,6 +64,20 @@ std::vector<PolicyFile> read_folder(const std::string& folder, std::vector<std::
     return files;
 }
 
+/// Hidden ones are left out, since Kubernetes keeps a ConfigMap's files in one.
+std::vector<std::string> subfolders_with_policies(const std::string& folder) {
+    std::vector<std::string> found;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+        const bool is_hidden = entry.path().filename().string().starts_with('.');
+        if (!is_hidden && std::ranges::any_of(fs::directory_iterator(entry, ignored), is_policy_file)) {
+            found.push_back(entry.path().string());
+        }
+    }
+    std::ranges::sort(found);
+    return found;
+}
+
 std::string version_of(const std::vector<PolicyFile>& files) {
     std::string contents;
     for (const PolicyFile& file : files) {
@@ -98,7 +112,7 @@ Loaded load_files(const std::vector<PolicyFile>& files) {
 std::string folder_stamp(const std::string& folder) {
     std::vector<std::string> errors;
     const std::vector<PolicyFile> files = read_folder(folder, errors);
-    return version_of(files) + join(errors, "\n");
+    return version_of(files) + join(errors, "\n") + join(subfolders_with_policies(folder), "\n");
 }
 
 Loaded load_folder(const std::string& folder) {
@@ -108,6 +122,9 @@ Loaded load_folder(const std::string& folder) {
     loaded.errors.insert(loaded.errors.begin(), errors.begin(), errors.end());
     if (files.empty() && errors.empty()) {
         loaded.warnings.push_back(folder + ": holds no .yaml file, so firn only observes");
+    }
+    for (const std::string& subfolder : subfolders_with_policies(folder)) {
+        loaded.warnings.push_back(subfolder + ": policies in a subfolder are NOT READ; move them up");
     }
     return loaded;
 }

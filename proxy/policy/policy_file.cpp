@@ -29,8 +29,8 @@ bool is_shape(std::string_view text) {
            std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
 }
 
-bool needs_trials(const Rule& rule) {
-    return rule.mode == Mode::shadow || rule.mode == Mode::automatic;
+bool is_off(const Rule& rule) {
+    return rule.mode == Mode::off;
 }
 
 class PolicyReader : YamlReader {
@@ -79,7 +79,10 @@ private:
         }
         if (const Entry* shadow = find(keys, "shadow")) {
             policy.shadow = read_shadow(*shadow, policy.match);
-        } else if (std::ranges::any_of(policy.rules, needs_trials)) {
+            if (const std::string_view obstacle = policy.obstacle_to_trials(); !obstacle.empty()) {
+                warn(shadow->mark, std::string(obstacle));
+            }
+        } else if (policy.needs_trials()) {
             const Entry* mode = find(keys, "mode");
             warn(mode != nullptr ? mode->mark : root.mark,
                  "modes 'shadow' and 'auto' need a 'shadow' section: without trials they act as 'observe', "
@@ -195,6 +198,10 @@ private:
             } else if (const Entry* options = find(chosen, info.name)) {
                 rules.push_back(read_rule(*options, info, team_mode));
             }
+        }
+        const bool are_all_off = !rules.empty() && std::ranges::all_of(rules, is_off);
+        if (entry != nullptr && team_mode != Mode::off && are_all_off && rules.size() < names.size()) {
+            warn(entry->mark, "only the listed rules run, so EVERY rule is off: list those to keep");
         }
         return rules;
     }
@@ -312,9 +319,6 @@ private:
             shadow.warehouse = warehouse_name(*warehouse);
         }
         shadow.roles = patterns(keys, "roles");
-        if (shadow.warehouse.empty() || shadow.roles.empty()) {
-            warn(entry.mark, "no trial runs until 'shadow' has a 'warehouse' and 'roles'");
-        }
         return shadow;
     }
 

@@ -54,6 +54,9 @@ std::vector<YAML::Node> load_documents(std::string text) {
             failure.msg += "; indent with spaces, not tabs";
         } else if (has_typographic_marks(text)) {
             failure.msg += "; the file has a non-breaking space or a curly quote";
+        } else if (failure.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
+                   failure.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND) {
+            failure.msg += "; put a pattern that starts with * in quotes";
         }
         throw;
     }

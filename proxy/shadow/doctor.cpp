@@ -222,6 +222,11 @@ void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& 
         passes(check.name, check.remedy, [&] { check.run(*session); });
     }
     for (const policy::Policy& policy : policies) {
+        const std::string obstacle(policy.obstacle_to_trials());
+        if (policy.mode != policy::Mode::off && policy.needs_trials() && !obstacle.empty()) {
+            report({"Team " + policy.team + " can run trials", obstacle, "Edit " + policy.file + "."});
+            continue;
+        }
         const policy::Shadow trials = policy.shadow.value_or(policy::Shadow());
         for (const std::string& role : trials.roles) {
             const bool is_pattern = role.find_first_of("*?") != std::string::npos;

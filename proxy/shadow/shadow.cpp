@@ -35,10 +35,6 @@ bool is_sampled(const policy::Policy& policy) {
     return policy.shadow && std::bernoulli_distribution(policy.shadow->sample)(random);
 }
 
-bool asks_for_trials(const policy::Rule& rule) {
-    return rule.mode == policy::Mode::shadow || rule.mode == policy::Mode::automatic;
-}
-
 /// Snowflake's result cache needs the same text and binds, in the same context.
 std::size_t cache_identity(const Decision& decision, const Watch& watch, const Candidate& first) {
     const snowflake::Context& context = decision.context;
@@ -108,7 +104,7 @@ public:
     void check(const policy::PolicySet& policies) override {
         double teams = 0;
         for (const policy::Policy& policy : policies.policies()) {
-            if (!login_ && std::ranges::any_of(policy.rules, asks_for_trials)) {
+            if (!login_ && policy.needs_trials()) {
                 ++teams;
                 json::Object fields;
                 fields.string("team", policy.team);

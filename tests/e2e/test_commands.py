@@ -62,6 +62,49 @@ def test_policy_check(tmp_path):
     assert run_firn("policy", "check", tmp_path / "absent", check=False).returncode == 1
 
 
+def test_policy_check_shows_what_acts_under_observe(tmp_path):
+    rules = "rules: {qualify_dedup: {mode: enforce}, inline_ctes: {}}"
+    routes = "warehouse: {mode: route, sizes: {xsmall: A, large: B}}"
+    (tmp_path / "a.yaml").write_text(f"team: a\n{rules}\n{routes}")
+    summary = run_firn("policy", "check", tmp_path).stdout.splitlines()[0]
+    assert summary == "a: observe, default; qualify_dedup: enforce; warehouse: route"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("teams/b.yaml", "mode: off", "teams: policies in a subfolder are NOT READ"),
+        ("..data/b.yaml", "mode: off", None),
+        ("teams/notes.txt", "", None),
+        ("b.yaml", "rules: {inline_ctes: {mode: off}}", "EVERY rule is off"),
+        ("b.yaml", "rules: {inline_ctes: {mode: off}, qualify_dedup: {}}", None),
+        ("b.yaml", "shadow: {warehouse: W, roles: [BI]}", "include one of 'match'"),
+        ("b.yaml", "shadow: {warehouse: W, roles: [BI, etl_1]}", None),
+        ("b.yaml", "except: {tables: [*_RAW]}", "put a pattern that starts with * in quotes"),
+        ("b.yaml", "except: {tables: [*]}", "put a pattern that starts with * in quotes"),
+    ],
+)
+def test_policy_check_names_a_likely_mistake(tmp_path, name, text, message):
+    (tmp_path / "a.yaml").write_text("team: a")
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(f"team: b\nmatch: {{roles: [ETL_*]}}\n{text}")
+    said = run_firn("policy", "check", tmp_path, check=False).stderr
+    assert message in said if message else said == ""
+
+
+@pytest.mark.parametrize("name", ["state/ledger.sqlite", "state/../state/ledger.sqlite-wal", "link"])
+def test_no_output_overwrites_the_ledger(firn, client, start_firn, monkeypatch, name):
+    query_id = client.query(QUERY).json["data"]["queryId"]
+    firn.stop()
+    monkeypatch.chdir(firn.state.parent)
+    firn.state.with_name("link").symlink_to("state/ledger.sqlite")
+    for command in (["report", "--out"], ["analyze", "--html"]):
+        assert "overwrite the ledger" in run_firn(*command, name, "--state", firn.state, check=False).stderr
+    with pytest.raises(RuntimeError, match="--log would overwrite the ledger"):
+        start_firn(flags={"--state": firn.state, "--log": name})
+    assert run_firn("explain", query_id, "--state", firn.state).returncode == 0
+
+
 def test_certs(tmp_path):
     command = ["certs", "--out", tmp_path / "new", "--host", "firn.example", "--host", "::1"]
     run_firn(*command)

@@ -56,6 +56,18 @@ def test_compare_tells_when_they_may_differ(compare, second, status, result, rea
     assert (done.returncode, answer["result"], answer["reason"]) == (status, result, reason)
 
 
+@pytest.mark.parametrize(("least", "status", "reason"), [(0, 1, "rows_differ"), (999, 3, "no_rows")])
+def test_compare_with_an_original_that_has_no_rows(command, tmp_path, times, least, status, reason):
+    (tmp_path / "a.sql").write_text("select id from demo.public.orders where id < 0")
+    (tmp_path / "b.sql").write_text(f"select id from demo.public.orders where id > {least}")
+    done = command("compare", tmp_path / "a.sql", tmp_path / "b.sql", "--json")
+    assert (done.returncode, json.loads(done.stdout)["reason"]) == (status, reason)
+
+
+def test_compare_names_an_object_that_it_cannot_use(compare):
+    assert 'USE WAREHOUSE "TYPO": ' in compare(QUALIFIED, "--warehouse", "typo").stderr
+
+
 @pytest.mark.parametrize(
     ("second", "cause"),
     [
@@ -101,6 +113,13 @@ def test_doctor_passes_a_healthy_account(command, tmp_path):
     done = command("doctor", "--policies", tmp_path)
     assert done.returncode == 0, done.stdout
     assert "ok      Team bi can run trials as BI" in done.stdout
+
+
+@pytest.mark.parametrize("text", ["team: bi\nmode: shadow", policy(more="match: {roles: [TRANSFORM]}")])
+def test_doctor_fails_a_policy_under_which_no_trial_can_run(command, tmp_path, text):
+    (tmp_path / "bi.yaml").write_text(text)
+    done = command("doctor", "--policies", tmp_path)
+    assert (done.returncode, failed_checks(done)) == (1, ["Team bi can run trials"])
 
 
 def test_doctor_names_each_thing_that_is_wrong(command, warehouse, tmp_path):
