@@ -49,7 +49,7 @@ Html headline(const Savings& savings) {
         {"Changes proven",
          fill("{} of {}", {count(shapes_with(savings, "proven")), count(std::ssize(savings.shapes))}),
          fill("{} of {} statements were rewritten", {count(savings.rewritten), count(savings.statements)})},
-        {"Mismatches caught", count(mismatches), "Rewrites in quarantine for changing a result in a trial",
+        {"Mismatches caught", count(mismatches), "Rewrites stopped for changing a result in a trial",
          mismatches > 0 ? Tone::bad : Tone::neutral},
     });
 }
