@@ -78,8 +78,21 @@ Number positive(const std::string& flag, Number value, int most = 1'000'000) {
     return value;
 }
 
+template <typename Number>
+Number zero_or_more(const std::string& flag, Number value) {
+    constexpr int most = 1'000'000;
+    if (!(value >= 0 && value <= most)) {
+        throw std::invalid_argument(flag + " must be from 0 to " + std::to_string(most));
+    }
+    return value;
+}
+
+Duration from_seconds(double value) {
+    return std::chrono::ceil<Duration>(std::chrono::duration<double>(value));
+}
+
 Duration seconds(const std::string& flag, double value) {
-    return std::chrono::ceil<Duration>(std::chrono::duration<double>(positive(flag, value)));
+    return from_seconds(positive(flag, value));
 }
 
 void set_addresses(const Flags& flags, ServiceSettings& settings) {
@@ -113,11 +126,10 @@ void set_limits(const Flags& flags, ServiceSettings& settings) {
     settings.server.max_connections = positive("--max-connections", flags.max_connections);
     settings.server.request_timeout = seconds("--client-timeout", flags.client_timeout);
     settings.upstream.reply_timeout = seconds("--upstream-timeout", flags.upstream_timeout);
-    settings.drain_delay = flags.drain_delay == 0 ? Duration() : seconds("--drain-delay", flags.drain_delay);
+    settings.drain_delay = from_seconds(zero_or_more("--drain-delay", flags.drain_delay));
     settings.drain_timeout = seconds("--drain-timeout", flags.drain_timeout);
     settings.analyzer.budget = Duration(positive("--rewrite-budget-ms", flags.rewrite_budget_ms));
-    settings.gateway.head_start =
-        flags.use_wait_ms == 0 ? Duration() : Duration(positive("--use-wait-ms", flags.use_wait_ms));
+    settings.gateway.head_start = Duration(zero_or_more("--use-wait-ms", flags.use_wait_ms));
     settings.analyzer.cache_bytes = positive("--cache-mb", flags.cache_mb) * mib;
     settings.ledger.retention = std::chrono::days(positive("--retention-days", flags.retention_days));
     settings.ledger.read_timeout = Duration(positive("--ledger-wait-ms", flags.ledger_wait_ms));

@@ -55,7 +55,7 @@ Task<Answer> Fallback::send(const Caller& caller, const Statement& statement, Tu
         co_await sessions_.refresh(caller.shared, snowflake::token_of(original));
     }
     turn.take_head_start();
-    if (has_changed_since_attempt(caller, statement)) {
+    if (turn.may_be_overtaken() || has_changed_since_attempt(caller, statement)) {
         co_await own_up(statement, failure);
         co_return std::move(failure);
     }

@@ -35,7 +35,7 @@ Task<net::Response> Gateway::handle(net::Request& request) {
         case Kind::renewal:
             co_return co_await sessions_.renew(request);
         case Kind::logout:
-            co_return co_await sessions_.logout(request);
+            co_return co_await statements_.log_out(request);
         case Kind::other:
             break;
     }

@@ -8,6 +8,7 @@
 #include "proxy/base/lru_cache.hpp"
 #include "proxy/gateway/sequence.hpp"
 #include "proxy/ledger/ledger.hpp"
+#include "proxy/net/wakeup.hpp"
 #include "proxy/snowflake/channel.hpp"
 #include "proxy/snowflake/login.hpp"
 
@@ -38,13 +39,21 @@ struct Inquiries {
     std::vector<std::string> ended;  ///< Query ids that the session still lists.
 };
 
+/// A request that has had to wait, until it is answered. See turn.hpp.
+struct Queued {
+    /// When the queue that it joined will have caught up, which never falls along the list.
+    Deadline caught_up;
+    Deadline due;  ///< When it goes although those ahead are unanswered: halfway to that.
+    bool is_change = false;
+    std::optional<Deadline> sent_at;
+    net::Wakeup wakeup;
+};
+
 /// The unanswered requests that others of their session may have to wait for. See turn.hpp.
 struct UnderWay {
     /// When each rewrite, or the text that replaces one, stops holding back changes.
     std::list<Deadline> head_starts;
-    /// Those that have had to wait, in the order of arrival. Each holds the time at which the queue that it
-    /// joined will have caught up, which never falls along the list.
-    std::list<Deadline> queue;
+    std::list<Queued> queue;  ///< In the order of arrival.
 };
 
 struct OpenSession {

@@ -17,10 +17,28 @@ using State = snowflake::Reply::State;
 /// How long after a restart a request may be a retry without saying so.
 constexpr std::chrono::minutes inheritance{10};
 
-/// Such a statement is never sent.
-bool is_cancelled_undecided(const Statement& statement) {
+/// Otherwise a retry only asks for the result of a statement that came before those in the queue.
+bool has_yet_to_run(const Statement& statement) {
     const auto progress = statement->lock();
-    return progress->aborted && !progress->decided;
+    return !progress->decided || progress->attempts.none_got_through();
+}
+
+/// Returns whether it will now never be sent, as opposed to being Snowflake's to cancel.
+bool mark_aborted(const Statement& statement, bool may_be_held) {
+    const auto progress = statement->lock();
+    progress->aborted = true;
+    if (progress->decided && may_be_held && progress->attempts.none_got_through()) {
+        progress->decision.action = Action::forwarded;
+        give_reason(progress->decision, reasons::cancelled);
+        progress->saved.reset();
+        return true;
+    }
+    return !progress->decided;
+}
+
+bool will_never_be_sent(const Statement& statement) {
+    const auto progress = statement->lock();
+    return progress->decided ? progress->decision.reason == reasons::cancelled.code : progress->aborted;
 }
 
 std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
@@ -54,9 +72,8 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         sync_.count(submission);
     }
     Turn turn(submission.caller.shared, head_start_);
-    // A retry is of a statement that came before those in the queue.
     const bool is_change = submission.caller.may_outdate_rewrites;
-    if ((is_change || submission.caller.is_first_attempt) && !turn.try_to_go(is_change)) {
+    if ((is_change || has_yet_to_run(statement)) && !turn.try_to_go(is_change)) {
         co_await wait_for_turn(submission, statement, turn);
     }
 
@@ -88,6 +105,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
     if (among_replicas && recourse == Recourse::send_as_written) {
         co_await sync_.before_sending(submission, statement);  // The decision has changed.
     }
+    turn.count_as_sent();
     try {
         Answer answer = co_await send(submission, statement, recourse, turn);
         turn.end();
@@ -172,13 +190,12 @@ Task<net::Response> Statements::abort(net::Request& http) {
     if (!statement) {
         co_return co_await channel_.relay(http);
     }
-    statement->lock()->aborted = true;
-    const Progress progress = statement->copy();
-    if (!progress.decided) {
-        // This attempt will now never be sent, but another process may have sent an earlier one.
+    if (mark_aborted(statement, has_queue(caller.shared))) {
+        // Another process may have sent an earlier attempt.
         co_await channel_.relay(http);
         co_return snowflake::empty_success();
     }
+    const Progress progress = statement->copy();
     // The abort must name what Snowflake is running.
     std::vector<json::Edit> edits;
     if (progress.decision.was_resent()) {
@@ -206,6 +223,18 @@ Task<net::Response> Statements::relay_about_query(net::Request& http, const snow
     co_return co_await changes_.relay_about_query(caller, http, route.query_id);
 }
 
+Task<net::Response> Statements::log_out(net::Request& http) {
+    const SharedSession shared = co_await sessions_.find(snowflake::token_of(http));
+    Turn turn(shared, head_start_);
+    if (!turn.try_to_go(false)) {
+        recorder_.held();
+        const std::function<bool()> never = [] { return false; };
+        co_await turn.wait(never);
+        turn.count_as_sent();
+    }
+    co_return co_await sessions_.logout(http);
+}
+
 Task<> Statements::identify(const net::Request& http, Caller& caller) {
     if (caller.api == Api::sql_api) {
         caller.session = snowflake::sql_api_caller(http);
@@ -231,7 +260,7 @@ Task<> Statements::read(Submission& submission) {
 Task<> Statements::wait_for_turn(Submission& submission, const Statement& statement, Turn& turn) {
     recorder_.held();
     const Deadline began = Clock::now();
-    const std::function<bool()> is_cancelled = [&] { return is_cancelled_undecided(statement); };
+    const std::function<bool()> is_cancelled = [&] { return will_never_be_sent(statement); };
     co_await turn.wait(is_cancelled);
     // The added latency is for telling that firn is short of CPU.
     submission.read_at += Clock::now() - began;

@@ -30,6 +30,8 @@ public:
     /// Relays a call that names a query, pointed at the client's text if that was sent in its rewrite's
     /// place.
     Task<net::Response> relay_about_query(net::Request& http, const snowflake::Route& route);
+    /// After the session's held statements, which would otherwise find it closed.
+    Task<net::Response> log_out(net::Request& http);
 
 private:
     using Answer = snowflake::Answer;

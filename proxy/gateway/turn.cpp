@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
-#include "proxy/net/loop.hpp"
-
 namespace firn::proxy::gateway {
 namespace {
 
-/// Waits are rare and end on other threads, so looking again is simpler than being woken.
-constexpr Duration first_pause{1};
+/// Only the request ahead wakes one that waits. It notices an abort, or a rewrite's answer, by looking again.
 constexpr Duration longest_pause{32};
 
 }  // namespace
+
+bool has_queue(const SharedSession& shared) {
+    return shared && !shared->lock()->under_way.queue.empty();
+}
 
 bool Turn::try_to_go(bool is_change) {
     if (!shared_) {
@@ -20,9 +21,9 @@ bool Turn::try_to_go(bool is_change) {
     is_change_ = is_change;
     const auto open = shared_->lock();
     const Deadline now = Clock::now();
-    std::list<Deadline>& queue = open->under_way.queue;
+    Queue& queue = open->under_way.queue;
     // Only a rewrite prolongs the queue. Otherwise a busy session would never be rid of it.
-    Deadline caught_up = queue.empty() ? now : queue.back();
+    Deadline caught_up = queue.empty() ? now : queue.back().caught_up;
     if (is_behind_a_rewrite(*open, now)) {
         caught_up = now + 2 * length_of_head_start_;
     }
@@ -30,19 +31,28 @@ bool Turn::try_to_go(bool is_change) {
         open->changes_sent += is_change_ ? 1 : 0;
         return true;
     }
-    due_ = now + (caught_up - now) / 2;
-    place_ = queue.insert(queue.end(), caught_up);
+    place_ = queue.insert(queue.end(), {caught_up, now + (caught_up - now) / 2, is_change});
     return false;
 }
 
 Task<> Turn::wait(std::function<bool()> is_cancelled) {
-    for (Duration pause = first_pause; !is_cancelled(); pause = std::min(2 * pause, longest_pause)) {
-        const Duration left = std::chrono::ceil<Duration>(due_ - Clock::now());
-        const Duration next = std::min(pause, left);
-        co_await net::sleep_for(next);
-        if (go_if_due(*shared_->lock(), Clock::now())) {
-            break;
+    if (!place_) {
+        co_return;
+    }
+    const Queue::iterator place = *place_;
+    while (!is_cancelled()) {
+        const Deadline now = Clock::now();
+        Deadline due;
+        {
+            const auto open = shared_->lock();
+            due = due_at(*open, place, now);
+            if (due <= now) {
+                // Under the same lock, so that no change slips between a head start and its look.
+                open->changes_sent += is_change_ ? 1 : 0;
+                break;
+            }
         }
+        co_await place->wakeup.sleep_until(std::min<Deadline>(due, now + longest_pause));
     }
 }
 
@@ -51,15 +61,30 @@ bool Turn::is_behind_a_rewrite(const OpenSession& open, Deadline now) const {
            std::ranges::any_of(open.under_way.head_starts, [&](Deadline end) { return now < end; });
 }
 
-/// A change is counted under the same lock, so that none slips between a head start and its look.
-bool Turn::go_if_due(OpenSession& open, Deadline now) const {
-    const auto place = place_.value_or(open.under_way.queue.begin());
-    const bool is_first = place == open.under_way.queue.begin() || *std::prev(place) <= now;
-    if (now < due_ && (!is_first || is_behind_a_rewrite(open, now))) {
-        return false;
+Deadline Turn::due_at(const OpenSession& open, Queue::iterator place, Deadline now) const {
+    if (place == open.under_way.queue.begin() || std::prev(place)->caught_up <= now) {
+        return is_behind_a_rewrite(open, now) ? place->due : now;
     }
-    open.changes_sent += is_change_ ? 1 : 0;
-    return true;
+    const Queued& ahead = *std::prev(place);
+    if (!ahead.sent_at) {
+        return ahead.caught_up;
+    }
+    // If that one went late, as after a stall, the gap between the two still holds.
+    return std::max(place->due, *ahead.sent_at + (place->due - ahead.due));
+}
+
+void Turn::count_as_sent() {
+    if (place_) {
+        const auto open = shared_->lock();
+        (*place_)->sent_at = Clock::now();
+        wake(open->under_way.queue, std::next(*place_));
+    }
+}
+
+void Turn::wake(const Queue& queue, Queue::const_iterator place) {
+    if (place != queue.end() && !place->sent_at) {
+        place->wakeup.wake();
+    }
 }
 
 void Turn::take_head_start() {
@@ -74,13 +99,25 @@ void Turn::take_head_start() {
     **head_start_ = Clock::now() + length_of_head_start_;
 }
 
+bool Turn::may_be_overtaken() const {
+    if (!shared_) {
+        return false;
+    }
+    const Deadline soon = Clock::now() + length_of_head_start_ / 2;
+    return std::ranges::any_of(shared_->lock()->under_way.queue, [&](const Queued& other) {
+        return other.is_change && !other.sent_at && other.due < soon;
+    });
+}
+
 void Turn::end() {
     if (head_start_) {
         shared_->lock()->under_way.head_starts.erase(*head_start_);
         head_start_.reset();
     }
     if (place_) {
-        shared_->lock()->under_way.queue.erase(*place_);
+        const auto open = shared_->lock();
+        Queue& queue = open->under_way.queue;
+        wake(queue, queue.erase(*place_));
         place_.reset();
     }
 }

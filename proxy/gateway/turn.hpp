@@ -12,6 +12,9 @@ namespace firn::proxy::gateway {
 
 constexpr Duration usual_head_start{1000};
 
+/// Whether some request of the session is held, or was and is unanswered.
+bool has_queue(const SharedSession& shared);
+
 /// One request's place among its session's in this process. It holds back no other once it has ended.
 class Turn {
 public:
@@ -24,25 +27,31 @@ public:
 
     /// Whether the statement may be sent at once. `is_change` if it can make a rewrite wrong.
     bool try_to_go(bool is_change);
-    /// For one that may not. It returns after one head start at the latest, or once `is_cancelled`.
+    /// For one that may not. It returns when its turn has come, or once `is_cancelled`.
     Task<> wait(std::function<bool()> is_cancelled);
+    /// Until then, the request behind it waits.
+    void count_as_sent();
 
     /// Holds back the session's changes. Call it before the last look at the session: a change then either
     /// shows there, or waits.
     void take_head_start();
+    /// Whether a change that is held already will go before half of a new head start is over.
+    bool may_be_overtaken() const;
     void end();
 
 private:
+    using Queue = std::list<Queued>;
+
+    static void wake(const Queue& queue, Queue::const_iterator place);
     bool is_behind_a_rewrite(const OpenSession& open, Deadline now) const;
-    bool go_if_due(OpenSession& open, Deadline now) const;
+    Deadline due_at(const OpenSession& open, Queue::iterator place, Deadline now) const;
 
     const SharedSession shared_;
     const Duration length_of_head_start_;
     bool is_change_ = false;
-    Deadline due_;  ///< When it leaves the queue at the latest.
     /// Its entries in the session's `under_way`.
     std::optional<std::list<Deadline>::iterator> head_start_;
-    std::optional<std::list<Deadline>::iterator> place_;
+    std::optional<Queue::iterator> place_;
 };
 
 }  // namespace firn::proxy::gateway

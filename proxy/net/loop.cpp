@@ -1,5 +1,5 @@
-#include "proxy/net/error.hpp"
 #include "proxy/net/loop_state.hpp"
+#include "proxy/net/wakeup.hpp"
 
 namespace firn::proxy::net {
 namespace {
@@ -68,13 +68,8 @@ void EndOfStage::await_suspend(std::coroutine_handle<> task) {
 }
 
 Task<> sleep_for(Duration pause) {
-    Loop::State& loop = Loop::current().state();
-    Timer timer(loop.io, pause);
-    Completion woken([&](auto handler) { timer.async_wait(handler); });
-    co_await woken;
-    if (loop.drain_deadline && Clock::now() >= *loop.drain_deadline) {
-        throw Error(Error::Kind::timed_out, "timed out");
-    }
+    Wakeup unshared;
+    co_await unshared.sleep_until(Clock::now() + pause);
 }
 
 Loop::Loop(std::size_t index) : state_(std::make_unique<State>()) {

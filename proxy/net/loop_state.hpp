@@ -1,4 +1,4 @@
-// A loop's Asio side. Only loop.cpp, tcp.cpp and workers.cpp include it.
+// A loop's Asio side. Only source files of this folder include it.
 #pragma once
 
 #include <boost/asio/io_context.hpp>

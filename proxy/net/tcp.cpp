@@ -152,7 +152,7 @@ Task<std::optional<Listener::Accepted>> Listener::accept() {
         }
         if (state.acceptor.is_open()) {
             // Out of descriptors, most likely. The backlog holds new clients until some are free.
-            Timer pause(state.loop.io, Duration(50));
+            Timer pause(state.loop.io, Duration(50));  // Unlike sleep_for, it never throws.
             Completion paused([&](auto handler) { pause.async_wait(handler); });
             co_await paused;
         }

@@ -225,6 +225,65 @@ def test_a_retry_does_not_queue_behind_a_use(
     assert client.query("select 42", request_id).json["success"]
 
 
+@pytest.fixture
+def held_use(elsewhere, start_firn, log_in, delay_rewrite, on_another_thread):
+    """A session whose USE waits until `deliver` is called."""
+    firn = start_firn(flags=LONGER_THAN_ANY_TEST | {"--threads": 4})
+    client = log_in(firn)
+
+    def hold():
+        deliver = delay_rewrite(firn, client)
+        on_another_thread(firn, client, USE)
+        wait_until_held(firn)
+        return deliver
+
+    return firn, client, hold
+
+
+@pytest.mark.parametrize("first_attempt", ["refused", "held"])
+def test_the_retry_of_a_statement_that_has_not_run_queues(
+    warehouse, held_use, on_another_thread, first_attempt
+):
+    firn, client, hold = held_use
+    count, request_id = "select count(*) from orders", new_id()
+    if first_attempt == "refused":
+        warehouse.faults.status(429)
+        client.query(count, request_id)
+    deliver = hold()
+    if first_attempt == "held":
+        on_another_thread(firn, client, count, request_id)
+        wait_until_held(firn, 2)
+    retry = on_another_thread(firn, client, count, f"{request_id}&retryCount=1")
+    wait_until_held(firn, 3 if first_attempt == "held" else 2)
+    deliver()
+    assert ids_in(retry.result()) == [1]
+
+
+def test_a_held_retry_that_is_aborted_never_runs(warehouse, held_use, on_another_thread):
+    firn, client, hold = held_use
+    sql, request_id = "select 42", new_id()
+    warehouse.faults.status(429)
+    client.query(sql, request_id)
+    deliver = hold()
+    retry = on_another_thread(firn, client, sql, request_id)
+    wait_until_held(firn, 2)
+    abort = client.request("POST", "/queries/v1/abort-request", {"sqlText": sql, "requestId": request_id})
+    assert (abort.json["success"], retry.result().json["code"]) == (True, "000604")
+    deliver()
+    assert warehouse.executed(sql) == []
+
+
+def test_a_logout_waits_for_held_statements(held_use, on_another_thread, background):
+    firn, client, hold = held_use
+    deliver = hold()
+    count = on_another_thread(firn, client, "select count(*) from orders")
+    wait_until_held(firn, 2)
+    logout = background(client.request, "POST", "/session?delete=true", {})
+    wait_until_held(firn, 3)
+    deliver()
+    assert (ids_in(count.result()), logout.result().json["success"]) == ([1], True)
+
+
 def test_a_use_waits_for_the_text_that_replaces_a_rewrite_on_a_poll(
     warehouse, elsewhere, start_firn, log_in, on_another_thread, background
 ):
