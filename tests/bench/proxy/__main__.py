@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.bench.proxy import against_nginx, crowds
+from tests.bench.proxy import against_nginx, crowds, ledgers
 
 
 def main() -> None:
@@ -11,6 +11,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     against_nginx.measure(options.seconds, options.rounds)
+    ledgers.measure()
     crowds.measure_huge_statements(options.seconds)
     crowds.measure_waiting()
 

@@ -99,13 +99,15 @@ def peer(upstream: Server) -> Iterator[Server]:
 
 
 @contextmanager
-def firn(upstream: Server, patient: bool = False) -> Iterator[tuple[Server, Firn]]:
+def firn(
+    upstream: Server, patient: bool = False, flags: Mapping[str, object] | None = None
+) -> Iterator[tuple[Server, Firn]]:
     """With one I/O thread, every rule enforced, the log and the ledger on, and the load's session open.
 
     A `patient` one waits for the rewriter and the ledger however busy the machine is.
     """
     usual_waits = {"--rewrite-budget-ms": None, "--ledger-wait-ms": None}
-    flags = {"--threads": 1, **({} if patient else usual_waits)}
+    flags = {"--threads": 1, **({} if patient else usual_waits), **(flags or {})}
     tls = upstream.certificates
     with _scratch_folder() as folder, Firn(upstream, folder, certificates=tls, flags=flags) as running:
         with RawClient(running) as client:
