@@ -22,12 +22,14 @@ test: build/build.ninja test-packages venv
 	ctest --test-dir build --output-on-failure -j $(JOBS)
 	$(ISOLATED) $(PYTHON) -m pytest
 
-# The unit tests and the rule tests, under AddressSanitizer and UndefinedBehaviorSanitizer.
+# The unit, rule and end-to-end tests, under AddressSanitizer and UndefinedBehaviorSanitizer. Those about memory
+# would measure the sanitizer's.
 test-sanitized: packages test-packages dev-packages venv
 	cmake --preset asan
 	cmake --build build-asan -j $(JOBS)
 	ctest --test-dir build-asan --output-on-failure -j $(JOBS)
-	FIRN_BINARY=build-asan/firn $(ISOLATED) $(PYTHON) -m pytest tests/rules/test_cases.py tests/cli/test_rewrite.py
+	FIRN_BINARY=$(CURDIR)/build-asan/firn $(ISOLATED) $(PYTHON) -m pytest -k 'not memory and not gzip_bomb' \
+		tests/rules/test_cases.py tests/cli/test_rewrite.py tests/e2e
 
 fuzz: packages dev-packages venv
 	cmake --preset fuzz
