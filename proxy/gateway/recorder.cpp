@@ -87,6 +87,21 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
     save(*progress);
 }
 
+bool Recorder::aborted(const Statement& statement, bool may_be_held) {
+    const auto progress = statement->lock();
+    progress->aborted = true;
+    if (!progress->decided || !may_be_held || !progress->attempts.none_got_through()) {
+        return !progress->decided;
+    }
+    ledger::Decision& decision = progress->decision;
+    if (decision.action == Action::rewritten) {
+        decision.action = Action::forwarded;
+    }
+    give_reason(decision, reasons::cancelled);
+    save(*progress);
+    return true;
+}
+
 void Recorder::withholding_rewrite(const Statement& statement, Action action, const Reason& reason) {
     const auto progress = statement->lock();
     if (progress->decision.action != Action::rewritten) {

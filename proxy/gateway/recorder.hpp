@@ -24,6 +24,8 @@ public:
 
     /// It has to wait for another statement of its session.
     void held() { ++counters_.statements_held; }
+    /// Returns whether it will now never be sent. If not, it is Snowflake's to cancel.
+    bool aborted(const Statement& statement, bool may_be_held);
     /// Before anything is sent, so that a retry finds the decision even if firn dies meanwhile.
     void decided(const Statement& statement, Plan&& plan, const Submission& submission);
     /// Before the client's text is sent in place of the rewrite that got `failure`.

@@ -17,23 +17,10 @@ using State = snowflake::Reply::State;
 /// How long after a restart a request may be a retry without saying so.
 constexpr std::chrono::minutes inheritance{10};
 
-/// Otherwise a retry only asks for the result of a statement that came before those in the queue.
+/// The retry of one that may have run does not queue: it only asks for an earlier statement's result.
 bool has_yet_to_run(const Statement& statement) {
     const auto progress = statement->lock();
     return !progress->decided || progress->attempts.none_got_through();
-}
-
-/// Returns whether it will now never be sent, as opposed to being Snowflake's to cancel.
-bool mark_aborted(const Statement& statement, bool may_be_held) {
-    const auto progress = statement->lock();
-    progress->aborted = true;
-    if (progress->decided && may_be_held && progress->attempts.none_got_through()) {
-        progress->decision.action = Action::forwarded;
-        give_reason(progress->decision, reasons::cancelled);
-        progress->saved.reset();
-        return true;
-    }
-    return !progress->decided;
 }
 
 bool will_never_be_sent(const Statement& statement) {
@@ -82,6 +69,9 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         co_await planner_.plan(submission, plan);
         if (plan.hands_off == reasons::session_in_doubt) {
             changes_.inquire(submission);
+        }
+        if (plan.decision.compiled_first) {
+            turn.count_as_sent();  // A compile check is too slow for a queue to wait for.
         }
         std::optional<net::Response> refusal = co_await compile_first(channel_, recorder_, submission, plan);
         if (!refusal) {
@@ -190,7 +180,7 @@ Task<net::Response> Statements::abort(net::Request& http) {
     if (!statement) {
         co_return co_await channel_.relay(http);
     }
-    if (mark_aborted(statement, has_queue(caller.shared))) {
+    if (recorder_.aborted(statement, has_queue(caller.shared))) {
         // Another process may have sent an earlier attempt.
         co_await channel_.relay(http);
         co_return snowflake::empty_success();

@@ -62,21 +62,23 @@ bool Turn::is_behind_a_rewrite(const OpenSession& open, Deadline now) const {
 }
 
 Deadline Turn::due_at(const OpenSession& open, Queue::iterator place, Deadline now) const {
-    if (place == open.under_way.queue.begin() || std::prev(place)->caught_up <= now) {
-        return is_behind_a_rewrite(open, now) ? place->due : now;
+    const Deadline if_first = is_behind_a_rewrite(open, now) ? place->due : now;
+    if (place == open.under_way.queue.begin()) {
+        return if_first;
     }
     const Queued& ahead = *std::prev(place);
     if (!ahead.sent_at) {
-        return ahead.caught_up;
+        return Deadline::max();
     }
     // If that one went late, as after a stall, the gap between the two still holds.
-    return std::max(place->due, *ahead.sent_at + (place->due - ahead.due));
+    const auto gap = ahead.caught_up == place->caught_up ? place->due - ahead.due : Clock::duration();
+    return std::max(ahead.caught_up <= now ? if_first : place->due, *ahead.sent_at + gap);
 }
 
 void Turn::count_as_sent() {
     if (place_) {
         const auto open = shared_->lock();
-        (*place_)->sent_at = Clock::now();
+        (*place_)->sent_at = (*place_)->sent_at.value_or(Clock::now());
         wake(open->under_way.queue, std::next(*place_));
     }
 }

@@ -1,4 +1,4 @@
-// The queue behind a held USE, once it is overdue. These assert only that enough time has passed.
+// The queue behind a held USE, once it is overdue. On a stalled machine nothing may be held.
 #include "proxy/gateway/turn.hpp"
 
 #include <gtest/gtest.h>
@@ -32,16 +32,23 @@ void run_on_a_loop(std::function<Task<>()> test) {
     loop.join();
 }
 
-TEST(Turn, AnOverdueRequestWaitsUntilTheOneAheadIsSentOrTheQueueEnds) {
+TEST(Turn, AnOverdueRequestWaitsUntilTheOneAheadIsSent) {
     run_on_a_loop([]() -> Task<> {
         constexpr Duration head_start = 100ms;
-        const Deadline began = Clock::now();
-        const HeldUse session(head_start);
+        HeldUse session(head_start);
         Turn insert(session.shared, head_start);
-        if (!insert.try_to_go(false)) {
-            co_await insert.wait(never);
-        }
-        EXPECT_TRUE(Clock::now() >= began + (session.is_held ? 2 : 1) * head_start);
+        const bool is_held = !insert.try_to_go(false);
+        const Deadline after_a_stall = Clock::now() + 3 * head_start;
+        bool is_use_sent = false;
+        const std::function<bool()> send_use_late = [&] {
+            if (Clock::now() >= after_a_stall) {
+                session.use.count_as_sent();
+                is_use_sent = true;
+            }
+            return false;
+        };
+        co_await insert.wait(send_use_late);
+        EXPECT_EQ(is_use_sent, is_held);
     });
 }
 
