@@ -13,6 +13,19 @@ namespace firn::cli {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+bool is_database(const fs::path& path) {
+    constexpr std::string_view signature = "SQLite format 3";
+    std::string start(signature.size(), '\0');
+    if (std::error_code absent; fs::is_regular_file(path, absent)) {
+        std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    }
+    return start == signature;
+}
+
+}  // namespace
+
 std::string read_file(const fs::path& path) {
     std::ostringstream text;
     if (path == "-") {
@@ -29,6 +42,9 @@ std::string read_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, const std::string& text) {
+    if (is_database(path)) {
+        throw std::invalid_argument(path.string() + " is a database, perhaps the ledger: give another file");
+    }
     std::ofstream file(path, std::ios::binary);
     file << text;
     file.close();

@@ -11,6 +11,7 @@ namespace firn::cli {
 /// "-" is standard input.
 std::string read_file(const std::filesystem::path& path);
 
+/// Refuses to replace an SQLite database.
 void write_file(const std::filesystem::path& path, const std::string& text);
 
 /// Throws if writing to `path`, which `flag` gave, would destroy the ledger that `state` names.

@@ -26,7 +26,7 @@ public:
     /// Whether other replicas may be serving the same sessions.
     bool is_shared() const { return is_shared_; }
 
-    /// Whether `file` is the SQLite ledger or its journal, by whatever path.
+    /// Whether `file` is the SQLite ledger or its journal, also through symbolic links.
     bool is_kept_in(const std::filesystem::path& file) const;
 
     /// With read_write the ledger is created and migrated as needed.

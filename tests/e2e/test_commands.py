@@ -7,6 +7,7 @@ from cryptography import x509
 
 from tests.e2e.support import QUERY, REWRITTEN, ledger
 from tests.harness import run_firn
+from tests.harness.firn import ROOT
 
 
 def explain(firn, query_id, *flags):
@@ -103,6 +104,15 @@ def test_no_output_overwrites_the_ledger(firn, client, start_firn, monkeypatch, 
     with pytest.raises(RuntimeError, match="--log would overwrite the ledger"):
         start_firn(flags={"--state": firn.state, "--log": name})
     assert run_firn("explain", query_id, "--state", firn.state).returncode == 0
+
+
+def test_a_report_replaces_no_database(firn):
+    firn.stop()
+    file = firn.state / "ledger.sqlite"
+    before = file.read_bytes()
+    history = ROOT / "examples/analyze/synthetic-query-history.csv.gz"
+    assert "is a database" in run_firn("analyze", history, "--html", file, check=False).stderr
+    assert file.read_bytes() == before
 
 
 def test_certs(tmp_path):

@@ -81,6 +81,7 @@ def test_exceptions(start_firn, log_in):
         "select c.id from table('customers') c",
         "select c.id from identifier($some_table) c",
         "select id from orders pivot (sum(amount) for customer_id in (select id from customers))",
+        "select id from table(to_query('select * from customers'))",
         "select unknown_syntax(a b (select id from customers))",
     ],
 )
@@ -88,6 +89,17 @@ def test_an_exception_covers_a_table_that_firn_cannot_name(start_firn, log_in, h
     sql = f"select id from (select id, amount from orders) union all {hidden}"
     firn = start_firn({"a": f"{ENFORCE}except: {{tables: public.customers}}"})
     assert treatment(firn, log_in(firn).query(sql)) == ("forwarded", "excepted")
+
+
+def test_an_exception_covers_a_subquery_in_the_clauses_of_a_merge(start_firn, log_in):
+    firn = start_firn({"a": f"{ENFORCE}writes: true\nexcept: {{tables: public.customers}}"})
+    client = log_in(firn)
+    client.query("create temporary table merged (id int)")
+    merge = f"merge into merged m using ({QUERY}) s on m.id = s.id"
+    merge += " when not matched {} then insert values (s.id)"
+    assert treatment(firn, client.query(merge.format("")))[0] == "rewritten"
+    hidden = merge.format("and s.id in (select id from customers)")
+    assert treatment(firn, client.query(hidden)) == ("forwarded", "excepted")
 
 
 def test_a_rollout_is_stable_per_user_and_only_grows(tmp_path, start_firn, log_in):

@@ -68,7 +68,7 @@ struct Result {
     /// Relations as DB.SCHEMA.NAME, as far as the text and the options say. Sorted.
     std::vector<std::string> relations_read;
     std::vector<std::string> relations_no_longer_read;
-    /// Through IDENTIFIER(...) or TABLE('...'), or in a subquery that firn cannot see into.
+    /// Through IDENTIFIER(...), TABLE('...') or TO_QUERY, or in a subquery that firn cannot see into.
     bool may_read_other_relations = false;
 };
 
