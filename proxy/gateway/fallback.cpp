@@ -42,7 +42,7 @@ bool may_fall_back(const Statement& statement) {
 
 bool was_cancelled_unsent(const Statement& statement) {
     const auto progress = statement->lock();
-    return progress->decision.reason == reasons::cancelled.code;
+    return progress->decided ? progress->decision.reason == reasons::cancelled.code : progress->aborted;
 }
 
 Answer cancelled() {

@@ -23,11 +23,6 @@ bool has_yet_to_run(const Statement& statement) {
     return !progress->decided || progress->attempts.none_got_through();
 }
 
-bool will_never_be_sent(const Statement& statement) {
-    const auto progress = statement->lock();
-    return progress->decided ? progress->decision.reason == reasons::cancelled.code : progress->aborted;
-}
-
 std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
     const auto progress = statement->lock();
     return progress->decision.action == Action::rewritten ? progress->analysis : nullptr;
@@ -250,7 +245,7 @@ Task<> Statements::read(Submission& submission) {
 Task<> Statements::wait_for_turn(Submission& submission, const Statement& statement, Turn& turn) {
     recorder_.held();
     const Deadline began = Clock::now();
-    const std::function<bool()> is_cancelled = [&] { return will_never_be_sent(statement); };
+    const std::function<bool()> is_cancelled = [&] { return was_cancelled_unsent(statement); };
     co_await turn.wait(is_cancelled);
     // The added latency is for telling that firn is short of CPU.
     submission.read_at += Clock::now() - began;

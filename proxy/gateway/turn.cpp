@@ -8,6 +8,10 @@ namespace {
 /// Only the request ahead wakes one that waits. It notices an abort, or a rewrite's answer, by looking again.
 constexpr Duration longest_pause{32};
 
+bool has_head_start(const OpenSession& open, Deadline now) {
+    return std::ranges::any_of(open.under_way.head_starts, [&](Deadline end) { return now < end; });
+}
+
 }  // namespace
 
 bool has_queue(const SharedSession& shared) {
@@ -18,17 +22,16 @@ bool Turn::try_to_go(bool is_change) {
     if (!shared_) {
         return true;
     }
-    is_change_ = is_change;
     const auto open = shared_->lock();
     const Deadline now = Clock::now();
     Queue& queue = open->under_way.queue;
     // Only a rewrite prolongs the queue. Otherwise a busy session would never be rid of it.
     Deadline caught_up = queue.empty() ? now : queue.back().caught_up;
-    if (is_behind_a_rewrite(*open, now)) {
+    if (is_change && has_head_start(*open, now)) {
         caught_up = now + 2 * length_of_head_start_;
     }
     if (caught_up <= now) {
-        open->changes_sent += is_change_ ? 1 : 0;
+        open->changes_sent += is_change ? 1 : 0;
         return true;
     }
     place_ = queue.insert(queue.end(), {caught_up, now + (caught_up - now) / 2, is_change});
@@ -48,7 +51,7 @@ Task<> Turn::wait(std::function<bool()> is_cancelled) {
             due = due_at(*open, place, now);
             if (due <= now) {
                 // Under the same lock, so that no change slips between a head start and its look.
-                open->changes_sent += is_change_ ? 1 : 0;
+                open->changes_sent += place->is_change ? 1 : 0;
                 break;
             }
         }
@@ -56,13 +59,8 @@ Task<> Turn::wait(std::function<bool()> is_cancelled) {
     }
 }
 
-bool Turn::is_behind_a_rewrite(const OpenSession& open, Deadline now) const {
-    return is_change_ &&
-           std::ranges::any_of(open.under_way.head_starts, [&](Deadline end) { return now < end; });
-}
-
-Deadline Turn::due_at(const OpenSession& open, Queue::iterator place, Deadline now) const {
-    const Deadline if_first = is_behind_a_rewrite(open, now) ? place->due : now;
+Deadline Turn::due_at(const OpenSession& open, Queue::iterator place, Deadline now) {
+    const Deadline if_first = place->is_change && has_head_start(open, now) ? place->due : now;
     if (place == open.under_way.queue.begin()) {
         return if_first;
     }

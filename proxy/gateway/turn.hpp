@@ -43,12 +43,10 @@ private:
     using Queue = std::list<Queued>;
 
     static void wake(const Queue& queue, Queue::const_iterator place);
-    bool is_behind_a_rewrite(const OpenSession& open, Deadline now) const;
-    Deadline due_at(const OpenSession& open, Queue::iterator place, Deadline now) const;
+    static Deadline due_at(const OpenSession& open, Queue::iterator place, Deadline now);
 
     const SharedSession shared_;
     const Duration length_of_head_start_;
-    bool is_change_ = false;
     /// Its entries in the session's `under_way`.
     std::optional<std::list<Deadline>::iterator> head_start_;
     std::optional<Queue::iterator> place_;

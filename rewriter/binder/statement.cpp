@@ -9,28 +9,11 @@
 
 namespace firn::sql {
 
-namespace {
-
-/// The tree holds neither what is around the query, such as a MERGE's clauses, nor SQL in a string.
-bool has_query_beyond_tree(const Tokens& tokens, const Wrapper& wrapper) {
-    for (TokenIndex i = wrapper.statement.first; i < wrapper.statement.end; ++i) {
-        const bool is_around = i < wrapper.query.first || i >= wrapper.query.end;
-        const Name name = tokens[i].name;
-        if ((is_around && tokens[i].is("SELECT")) || (name != nullptr && name->text == "TO_QUERY")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-}  // namespace
-
 Statement::Statement(Tokens lexed, Wrapper wrapper, const Options& options)
     : tokens(std::move(lexed)),
       wrapper(wrapper),
       parse(lower(tokens, wrapper.query, tree), tokens, tree),
-      columns(tokens),
-      hides_relations(has_query_beyond_tree(tokens, wrapper)) {
+      columns(tokens) {
     bind(*this, options);
 }
 
@@ -72,6 +55,20 @@ std::vector<std::string> relations_read(const Statement& statement, const Option
     std::ranges::sort(relations);
     relations.erase(std::unique(relations.begin(), relations.end()), relations.end());
     return relations;
+}
+
+bool may_read_other_relations(const Statement& statement) {
+    // The tree holds neither what is around the query, such as a MERGE's clauses, nor SQL in a string.
+    const Tokens& tokens = statement.tokens;
+    const Wrapper& wrapper = statement.wrapper;
+    for (TokenIndex i = wrapper.statement.first; i < wrapper.statement.end; ++i) {
+        const bool is_around = i < wrapper.query.first || i >= wrapper.query.end;
+        const Name name = tokens[i].name;
+        if ((is_around && tokens[i].is("SELECT")) || (name != nullptr && name->text == "TO_QUERY")) {
+            return true;
+        }
+    }
+    return statement.hides_relations;
 }
 
 }  // namespace firn::sql

@@ -25,7 +25,7 @@ struct Statement {
     /// Every query, each after those that it reads from.
     std::vector<const Query*> queries;
     std::vector<const Reference*> references;
-    /// It may read a table that is no source of its tree.
+    /// Its tree has a dynamic source, or an opaque part that may hold a query.
     bool hides_relations = false;
 };
 
@@ -40,5 +40,7 @@ TableName full_name(const Source& source, const Options& options);
 
 /// The tables and views that it names, as sorted DB.SCHEMA.NAME.
 std::vector<std::string> relations_read(const Statement& statement, const Options& options);
+/// Whether that list may be incomplete.
+bool may_read_other_relations(const Statement& statement);
 
 }  // namespace firn::sql

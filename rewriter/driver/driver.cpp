@@ -44,7 +44,7 @@ public:
         const Statement& original = current_->statement.emplace(std::move(tokens), wrapper, options_);
         outcome_.fingerprint_before = outcome_.fingerprint_after = original.fingerprint();
         outcome_.relations_before = outcome_.relations_after = relations_read(original, options_);
-        outcome_.hides_relations = original.hides_relations;
+        outcome_.hides_relations = may_read_other_relations(original);
         for (const Error& error : original.tree.unrecognised) {
             outcome_.findings.push_back({.reason = unrecognised_syntax, .offset = error.offset()});
         }
