@@ -16,11 +16,23 @@ constexpr Reason restricted_statement{
     "restricted_statement",
     "materialized views, dynamic tables and recursive views accept only some "
     "forms of a query, so firn leaves theirs alone"};
+constexpr Reason reads_own_text{"reads_own_text", "CURRENT_STATEMENT would return the rewrite's text"};
 constexpr Reason unrecognised_syntax{"unrecognised_syntax",
                                      "firn does not know this syntax, and leaves the SELECT around it alone"};
 constexpr Reason pass_limit{"pass_limit",
                             "the rules had not settled at the limit of passes, so the original stands"};
 constexpr Reason out_of_time{"out_of_time", "the time budget ran out, so the original stands"};
+
+/// Why no rule may touch any of the statement, or null.
+const Reason* objection_to(const Tokens& tokens, const Wrapper& wrapper) {
+    if (wrapper.restricts_query) {
+        return &restricted_statement;
+    }
+    const bool names_its_text = std::ranges::any_of(tokens.list, [](const Token& token) {
+        return token.name != nullptr && token.name->folded->text == "CURRENT_STATEMENT";
+    });
+    return names_its_text ? &reads_own_text : nullptr;
+}
 
 /// The statement as it stands after some passes.
 struct Version {
@@ -49,7 +61,8 @@ public:
             outcome_.findings.push_back({.reason = unrecognised_syntax, .offset = error.offset()});
         }
 
-        if (const Reason* stop = wrapper.restricts_query ? &restricted_statement : settle()) {
+        const Reason* objection = objection_to(original.tokens, wrapper);
+        if (const Reason* stop = objection != nullptr ? objection : settle()) {
             outcome_.timed_out = stop == &out_of_time;
             outcome_.findings = {{.reason = *stop}};
             outcome_.rules.clear();
