@@ -61,7 +61,9 @@ Reach reach_of_word(std::string_view word, std::string_view rest, bool may_follo
         return selects_a_warehouse(rest) ? Reach::warehouse_or_tag : Reach::names;
     }
     // Creating one of these selects it, and dropping or renaming one can unselect it.
-    const bool is_selectable = word == "DATABASE" || word == "SCHEMA" || word == "ROLE";
+    // An application, and its package, are databases.
+    const bool is_selectable =
+        word == "DATABASE" || word == "APPLICATION" || word == "SCHEMA" || word == "ROLE";
     if (word == "CALL" || word == "EXECUTE" || (is_selectable && may_follow_a_verb)) {
         return Reach::names;
     }

@@ -22,10 +22,11 @@ TEST(StatementWords, AnythingElseMayDoMore) {
 }
 
 TEST(StatementWords, FindsWhatCanChangeASession) {
-    for (const char* sql : {"Use role a", "begin\nuse schema s; end", "execute immediate :text", "call p()",
-                            "create /* a */ schema s", "drop -- a\n database d", "select 1 ->> use role a",
-                            "with p as procedure () returns int as 'x' call p()",
-                            "alter session set query_tag='a'", "create or replace transient schema s"}) {
+    for (const char* sql :
+         {"Use role a", "begin\nuse schema s; end", "execute immediate :text", "call p()",
+          "create /* a */ schema s", "drop -- a\n database d", "select 1 ->> use role a",
+          "with p as procedure () returns int as 'x' call p()", "alter session set query_tag='a'",
+          "create or replace transient schema s", "create application package p"}) {
         EXPECT_TRUE(may_change_a_session(sql)) << sql;
     }
     for (const char* sql :
