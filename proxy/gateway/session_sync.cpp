@@ -7,11 +7,16 @@ namespace {
 
 using Number = std::optional<std::int64_t>;
 
+/// Version 5 of Python's driver gives every statement the number 1.
+bool tells_how_many_came_before(Number number) {
+    return number && *number != 1;
+}
+
 /// A doubt may have been settled by a poll at another replica. Until the first read nothing is assumed, since
 /// JDBC numbers from 0 and the others from 1.
 bool needs_no_read(const OpenSession& open, Number number) {
-    return number && open.sync.has_read && open.sync.known.complete_to() == *number - 1 &&
-           !open.session.context_in_doubt;
+    return tells_how_many_came_before(number) && open.sync.has_read &&
+           open.sync.known.complete_to() == *number - 1 && !open.session.context_in_doubt;
 }
 
 bool knows_all_before(const SharedSession& shared, Number number) {
@@ -33,10 +38,13 @@ Task<> SessionSync::catch_up(Submission& submission) {
     caller.session = open->session;
     request.set_own_parameters(caller.session);
     view.is_current = view.is_current && !open->sync.contested;
+    const bool repeats_a_number = view.number && *view.number <= open->sync.known.complete_to();
+    caller.lately_inherited |= repeats_a_number && open->sync.was_elsewhere;
+    if (repeats_a_number && !tells_how_many_came_before(view.number)) {
+        view.number.reset();
+    }
     view.saw_previous = view.number && open->sync.last_number == *view.number - 1;
     view.was_elsewhere = !view.number || open->sync.was_elsewhere;
-    caller.lately_inherited |=
-        view.number && *view.number <= open->sync.known.complete_to() && view.was_elsewhere;
 }
 
 Task<bool> SessionSync::read_up_to(const Submission& submission, Number number) {
@@ -50,7 +58,7 @@ Task<bool> SessionSync::read_up_to(const Submission& submission, Number number) 
         read = co_await sessions_.refresh(shared, token);
     }
     // Without numbers, nothing shows whether a USE went to a replica that could not record it.
-    if (read && !number && ledger_.has_failed_since(last_read)) {
+    if (read && !tells_how_many_came_before(number) && ledger_.has_failed_since(last_read)) {
         sessions_.change(shared, [](snowflake::Session& session) {
             if (!session.context_in_doubt) {
                 session.context_in_doubt = true;

@@ -12,7 +12,7 @@ namespace firn::proxy::gateway {
 /// How well this replica knows the session as one statement arrives. See session_sync.hpp.
 /// The defaults hold for a ledger that is not shared.
 struct View {
-    std::optional<std::int64_t> number;  ///< The statement's sequenceId.
+    std::optional<std::int64_t> number;  ///< The statement's sequenceId, if its driver counts them.
     bool may_change_session = false;     ///< Set with any ledger, by SessionChanges::expect.
     bool was_read = false;               ///< From the ledger, for this statement.
     bool is_current = true;              ///< No earlier statement's effect is missing.

@@ -42,10 +42,10 @@ def open_session():
     """Logs in at the first of the given replicas."""
     with contextlib.ExitStack() as stack:
 
-        def log_in(*replicas, first_number=1, **login):
+        def log_in(*replicas, first_number=1, step=1, **login):
             clients = {firn: stack.enter_context(RawClient(firn)) for firn in replicas}
             first = clients[replicas[0]]
             assert first.login(**login).json["success"]
-            return Session(clients, first.token, first.master_token, first_number)
+            return Session(clients, first.token, first.master_token, first_number, step)
 
         yield log_in

@@ -20,6 +20,7 @@ class Session:
     token: str
     master_token: str
     number: int | None  # The next sequenceId. None for a driver that sends none, as Node's.
+    step: int = 1  # 0 for version 5 of Python's driver.
 
     def at(self, firn):
         self.clients[firn].token = self.token
@@ -28,8 +29,14 @@ class Session:
     def query(self, firn, sql=QUERY, **fields):
         if self.number is not None:
             fields["sequenceId"] = self.number
-            self.number += 1
+            self.number += self.step
         return self.at(firn).query(sql, **fields)
+
+    def renew(self, firn):
+        body = {"oldSessionToken": self.token, "requestType": "RENEW"}
+        header = {"Authorization": f'Snowflake Token="{self.master_token}"'}
+        renewal = self.at(firn).request("POST", "/session/token-request", body, header)
+        self.token = renewal.json["data"]["sessionToken"]
 
     def run(self, firn, sql=QUERY):
         """Returns the action and the reason."""

@@ -148,6 +148,23 @@ def test_a_use_that_dies_unrecorded_with_its_replica_misleads_no_other(postgres,
     assert line_of(a, unnumbered.query(a))["team"] == "finance"
 
 
+@pytest.mark.parametrize("statements_before", [0, 2])
+def test_an_unrecorded_use_misleads_no_replica_if_every_number_is_1(
+    postgres, start_replica, open_session, statements_before
+):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    session = open_session(a, b, role="BI", step=0)
+    for firn in [b, a][:statements_before]:
+        assert session.run(firn) == REWRITTEN
+    with postgres.stopped():
+        wait_for(lambda: events(a, "ledger_failed"))
+        assert session.query(b, "use role finance").json["success"]
+        b.kill()
+    wait_until_reading_again(a, open_session)
+    assert session.run(a) == ("forwarded", "uncertain_policy")
+    assert line_of(a, session.query(a))["team"] == "finance"
+
+
 def test_a_replica_that_starts_without_postgres_does_not_forget_a_pause(postgres, start_replica):
     firn = start_replica()
     run_firn("pause", "--state", firn.state)

@@ -99,13 +99,18 @@ def test_a_token_renewed_at_one_replica_is_known_at_the_other(pair, open_session
     a, b = pair
     session = open_session(a, b)
     session.query(b, "use role finance")
-    body = {"oldSessionToken": session.token, "requestType": "RENEW"}
-    header = {"Authorization": f'Snowflake Token="{session.master_token}"'}
-    renewal = session.at(a).request("POST", "/session/token-request", body, header)
-    session.token = renewal.json["data"]["sessionToken"]
+    session.renew(a)
     for firn in (b, a):
         line = line_of(firn, session.query(firn))
         assert (line["role"], line["action"]) == ("FINANCE", "rewritten")
+
+
+def test_the_number_1_does_not_show_that_a_statement_is_the_first(start_replica, open_session):
+    a, b = start_replica(BY_ROLE), start_replica(BY_ROLE)
+    session = open_session(a, b, role="BI", step=0)
+    session.renew(a)  # Which has A read the session.
+    session.query(b, "use role finance")
+    assert line_of(a, session.query(a))["team"] == "finance"
 
 
 def test_a_retry_at_the_other_replica_sends_the_same_text(warehouse, start_replica, open_session):
@@ -201,8 +206,9 @@ def test_a_rewrite_that_fails_on_a_poll_at_the_other_replica_works_when_run_agai
     assert ids_in(session.query(b)) == QUERY_IDS
 
 
+@pytest.mark.parametrize("step", [1, 0], ids=["counting", "always 1"])
 def test_a_session_that_has_been_at_another_replica_is_not_moved_again(
-    warehouse, start_replica, open_session
+    warehouse, start_replica, open_session, step
 ):
     policy = """
         team: bi
@@ -214,7 +220,7 @@ def test_a_session_that_has_been_at_another_replica_is_not_moved_again(
           hints: [{tables: [orders], size: large}]
     """
     a, b = start_replica({"bi": policy}), start_replica({"bi": policy})
-    session = open_session(a, b)
+    session = open_session(a, b, step=step)
     assert line_of(a, session.query(a))["routed_to"] == "LARGE_WH"
     session.query(b, "begin")
     assert line_of(a, session.query(a))["routing"] == "session_not_followed"
