@@ -93,7 +93,7 @@ Status rewrite_file(const fs::path& file, const Options& options, FileActions ac
     const Result result = rewrite(sql, options);
     const std::string name = label(file);
     const bool is_rewritten = result.status == Status::rewritten;
-    if (is_rewritten && (actions.write || actions.check)) {
+    if (is_rewritten && (actions.write || actions.check || actions.diff)) {
         if (const std::string_view objection = objection_to_editing(sql); !objection.empty()) {
             std::cerr << "firn: left " << name << " as it is: " << objection << '\n';
             return Status::unchanged;

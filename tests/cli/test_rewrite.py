@@ -89,9 +89,9 @@ def test_check_changes_nothing_and_write_then_satisfies_it(models):
 def test_write_and_check_leave_templates_and_files_that_opt_out(tmp_path, part, cause):
     sql = f"select a from (select a, {part} from t)"
     (file := tmp_path / "model.sql").write_text(sql)
-    for flag in ("--check", "--write"):
-        status, _, errors = firn(flag, file)
-        assert (status, cause in errors, file.read_text()) == (0, True, sql)
+    for flag in ("--check", "--diff", "--write"):
+        status, output, errors = firn(flag, file)
+        assert (status, output, cause in errors, file.read_text()) == (0, "", True, sql)
 
 
 def test_json_in_a_literal_is_no_template(tmp_path):
