@@ -1,4 +1,4 @@
-// The error rates that docs/shadow.md states, from firn's own run order and judge on simulated timings.
+// The error rates that docs/performance.md states, from firn's run order and judge on simulated timings.
 #include <gtest/gtest.h>
 
 #include <cmath>
