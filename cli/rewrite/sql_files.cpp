@@ -88,6 +88,15 @@ std::string_view objection_to_editing(std::string_view sql) {
     return proxy::gateway::opts_out(outline(sql)) ? "it has a firn:off comment" : "";
 }
 
+/// Whether it is a write that no longer reads some relation which the catalog does not show to be a table.
+bool may_leave_a_stream_unread(std::string_view sql, const Result& result, Options options) {
+    if (result.relations_no_longer_read.empty() || outline(sql).kind == StatementKind::query) {
+        return false;
+    }
+    options.keep_reading_relations = true;
+    return rewrite(sql, options).relations_no_longer_read != result.relations_no_longer_read;
+}
+
 Status rewrite_file(const fs::path& file, const Options& options, FileActions actions, bool is_one_of_many) {
     const std::string sql = read_file(file);
     const Result result = rewrite(sql, options);
@@ -98,6 +107,11 @@ Status rewrite_file(const fs::path& file, const Options& options, FileActions ac
             std::cerr << "firn: left " << name << " as it is: " << objection << '\n';
             return Status::unchanged;
         }
+    }
+    if (may_leave_a_stream_unread(sql, result, options)) {
+        std::cerr << "firn: the rewrite of " << name << " no longer reads "
+                  << label(listed(result.relations_no_longer_read))
+                  << ": a write that stops reading a stream no longer consumes it\n";
     }
     if (actions.write && is_rewritten) {
         replace_file(file, result.sql);

@@ -94,6 +94,18 @@ def test_write_and_check_leave_templates_and_files_that_opt_out(tmp_path, part, 
         assert (status, output, cause in errors, file.read_text()) == (0, "", True, sql)
 
 
+@pytest.mark.parametrize(
+    ("verb", "table_type", "warns"),
+    [("insert into z", "VIEW", True), ("insert into z", "BASE TABLE", False), ("", "VIEW", False)],
+)
+def test_a_write_that_may_stop_consuming_a_stream_gets_a_warning(tmp_path, verb, table_type, warns):
+    header = "table_catalog,table_schema,table_name,column_name,table_type"
+    (catalog := tmp_path / "columns.csv").write_text(f"{header}\nD,S,CHANGES,A,{table_type}\n")
+    (file := tmp_path / "load.sql").write_text(f"{verb} with s as (select * from changes) select id from t")
+    status, output, errors = firn(file, "--catalog", catalog, "--database", "d", "--schema", "s")
+    assert (status, "changes" in output, "no longer reads D.S.CHANGES" in errors) == (0, False, warns)
+
+
 def test_json_in_a_literal_is_no_template(tmp_path):
     (file := tmp_path / "model.sql").write_text("""select a from (select a, '{"b":{"c":1}}' as b from t)""")
     assert firn("--check", file)[0] == 1
