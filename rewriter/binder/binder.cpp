@@ -144,7 +144,11 @@ private:
             bind_query(*source.query, QueryRole::derived_table, inside);
         } else if (source.kind == SourceKind::function) {
             bind_expression(source.call, inside);
-        } else if (source.kind == SourceKind::dynamic) {
+            if (source.call->calls("TO_QUERY")) {
+                source.kind = SourceKind::dynamic;
+            }
+        }
+        if (source.kind == SourceKind::dynamic) {
             statement_.hides_relations = true;
             hide_readers_of_all(place.ctes);
         } else if (source.kind == SourceKind::table && source.path.size() == 1) {
@@ -272,6 +276,9 @@ private:
         }
         const bool is_call = expr->kind == ExprKind::function;
         const Traits own = is_call ? traits_of_call(*expr) : Traits();
+        if (expr->calls("AGG")) {
+            make_opaque(place.scope);  // It reads a semantic view, whose rows depend on what is selected.
+        }
         Place inside = place;
         inside.in_aggregate |= own.aggregate;
         for_each_child(*expr, [&](Expr& child) {
@@ -292,6 +299,7 @@ private:
         const auto candidates = reference.candidates = tree_.copy<Candidate>(resolution_.candidates);
         reference.rivals = tree_.copy<Candidate>(resolution_.rivals);
         expr.reference = &reference;
+        statement_.names_hidden_column |= reference.name->folded->text.starts_with("METADATA$");
         expr.traits.ungrouped_column = true;
         statement_.references.push_back(&reference);
         (scope.item != nullptr ? scope.item->references : scope.block->clause_references)

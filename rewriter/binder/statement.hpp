@@ -27,6 +27,8 @@ struct Statement {
     std::vector<const Reference*> references;
     /// Its tree has a dynamic source, or an opaque part that may hold a query.
     bool hides_relations = false;
+    /// Such as METADATA$FILENAME, which a table may have although its `*` does not.
+    bool names_hidden_column = false;
 };
 
 /// The database, schema and name of a table, with the session's defaults filled in. Parts may be empty.

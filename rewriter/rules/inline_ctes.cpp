@@ -66,7 +66,7 @@ const Source* scanned_source(const Query& query) {
 }
 
 /// Whether the CTE is exactly `SELECT * FROM t`.
-bool is_pass_through(const Cte& cte) {
+bool is_bare_star(const Cte& cte) {
     const Source* source = scanned_source(*cte.query);
     if (source == nullptr || !cte.column_list.empty() || !column_list_of(*source).empty()) {
         return false;
@@ -150,6 +150,11 @@ public:
     }
 
 private:
+    /// Whether its table can take its place.
+    bool is_pass_through(const Cte& cte) const {
+        return is_bare_star(cte) && !pass_.statement.names_hidden_column;
+    }
+
     void decide(const Cte& cte) {
         Plan& plan = plans_[cte.id];
         const Cte* enclosing = cte.owner->enclosing_cte;

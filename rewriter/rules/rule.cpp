@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "rewriter/catalog/index.hpp"
+#include "rewriter/sql/functions.hpp"
 
 namespace firn::rewriting {
 namespace {
@@ -11,12 +12,26 @@ namespace {
 using namespace sql;
 
 constexpr Reason holds_bind{"holds_bind", "the text that would go holds a bind"};
+constexpr Reason side_effect{"side_effect", "the text that would go has a side effect"};
 constexpr Reason may_read_stream{
     "may_read_stream", "the text that would go may read a stream, which a write must still consume"};
 
 bool any_within(const std::set<TokenIndex>& tokens, Range range) {
     const auto found = tokens.lower_bound(range.first);
     return found != tokens.end() && *found < range.end;
+}
+
+/// By their tokens, since the tree's traits stop at a subquery and at opaque text.
+std::set<TokenIndex> find_side_effects(const Tokens& tokens) {
+    std::set<TokenIndex> found;
+    for (TokenIndex i = 0; i < tokens.size(); ++i) {
+        const std::string_view word = tokens[i].name != nullptr ? tokens[i].name->folded->text : "";
+        const bool draws_from_a_sequence = word == "NEXTVAL" && tokens[i - 1].is(".");
+        if (draws_from_a_sequence || (has_side_effect(word) && tokens[i + 1].is("("))) {
+            found.insert(i);
+        }
+    }
+    return found;
 }
 
 std::set<TokenIndex> find_possible_streams(const Statement& statement) {
@@ -59,6 +74,12 @@ bool Pass::is_on(std::string_view option) const {
 const Reason* Pass::why_must_stay(Range range) const {
     if (tokens.has_bind(range)) {
         return &holds_bind;
+    }
+    if (!side_effects_) {
+        side_effects_ = find_side_effects(tokens);
+    }
+    if (any_within(*side_effects_, range)) {
+        return &side_effect;
     }
     if (!options_.keep_reading_relations) {
         return nullptr;

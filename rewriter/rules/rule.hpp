@@ -48,6 +48,7 @@ public:
 private:
     const Options& options_;
     std::string_view rule_;
+    mutable std::optional<std::set<sql::TokenIndex>> side_effects_;
     /// The tokens at which something other than a known base table is read.
     mutable std::optional<std::set<sql::TokenIndex>> possible_streams_;
 };

@@ -6,6 +6,7 @@
 namespace firn::sql {
 namespace {
 
+/// Not ST_COLLECT, which is a scalar when it has two arguments.
 constexpr std::string_view aggregates = R"(
     ANY_VALUE APPROXIMATE_COUNT_DISTINCT APPROXIMATE_JACCARD_INDEX APPROXIMATE_SIMILARITY APPROX_COUNT_DISTINCT
     APPROX_PERCENTILE APPROX_PERCENTILE_ACCUMULATE APPROX_PERCENTILE_COMBINE APPROX_TOP_K
@@ -14,7 +15,7 @@ constexpr std::string_view aggregates = R"(
     COUNT COUNT_IF COVAR_POP COVAR_SAMP HASH_AGG HLL HLL_ACCUMULATE HLL_COMBINE KURTOSIS LISTAGG MAX MAX_BY
     MEDIAN MIN MINHASH MINHASH_COMBINE MIN_BY MODE OBJECT_AGG PERCENTILE_CONT PERCENTILE_DISC REGR_AVGX
     REGR_AVGY REGR_COUNT REGR_INTERCEPT REGR_R2 REGR_SLOPE REGR_SXX REGR_SXY REGR_SYY SKEW STDDEV STDDEV_POP
-    STDDEV_SAMP ST_COLLECT ST_UNION_AGG SUM VARIANCE VARIANCE_POP VARIANCE_SAMP VAR_POP VAR_SAMP
+    STDDEV_SAMP ST_UNION_AGG SUM VARIANCE VARIANCE_POP VARIANCE_SAMP VAR_POP VAR_SAMP
 )";
 
 constexpr std::string_view window_functions = R"(
@@ -112,11 +113,16 @@ FunctionKind function_kind(std::string_view name) {
         add(bare_functions, FunctionKind::scalar);
         return table;
     }();
-    if (name.starts_with("SYSTEM$") || name == "GETNEXTVAL") {
+    if (has_side_effect(name)) {
         return FunctionKind::side_effect;
     }
     const auto found = kinds.find(name);
     return found == kinds.end() ? FunctionKind::unknown : found->second;
+}
+
+bool has_side_effect(std::string_view name) {
+    return name.starts_with("SYSTEM$") || name == "GETNEXTVAL" || name == "SETVARIABLE" ||
+           name == "SET_SESSION_CONTEXT" || name == "SET_SYS_CONTEXT";
 }
 
 bool is_bare_function(std::string_view name) {

@@ -11,11 +11,14 @@ enum class FunctionKind {
     unstable_scalar,  ///< RANDOM, UUID_STRING and the like.
     aggregate,        ///< Also usable with OVER.
     window,           ///< Only usable with OVER.
-    side_effect,      ///< SYSTEM$ functions and GETNEXTVAL.
+    side_effect,      ///< SYSTEM$ functions, GETNEXTVAL, and those that set a variable.
 };
 
 /// `name` is in upper case.
 FunctionKind function_kind(std::string_view name);
+
+/// Whether its kind is `side_effect`. Quick enough to ask of every word.
+bool has_side_effect(std::string_view name);
 
 /// Whether it can be called without brackets, as CURRENT_DATE is.
 bool is_bare_function(std::string_view name);

@@ -47,7 +47,7 @@ enum class SourceKind : std::uint8_t {
     cte,
     subquery,
     function,  ///< A table function or VALUES.
-    dynamic,   ///< IDENTIFIER(...) or TABLE('...'): it may name any table or CTE.
+    dynamic,   ///< IDENTIFIER(...), TABLE('...') or TO_QUERY: it may name any table or CTE.
     unknown,   ///< A stage, a recursive reference, or a name that several CTEs may own.
 };
 

@@ -1,5 +1,8 @@
 #include "rewriter/sql/wrapper.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace firn::sql {
 namespace {
 
@@ -31,6 +34,15 @@ bool opens_script(const Tokens& tokens, Range statement) {
     return find_outside_brackets(tokens, statement, opens_block) != statement.end;
 }
 
+/// Whether a word between CREATE and TABLE or VIEW leaves the object an ordinary one. Any other, such as
+/// DYNAMIC or INTERACTIVE, may make Snowflake keep the query and run it again.
+bool is_ordinary_modifier(const Token& word) {
+    static constexpr auto words = std::to_array<std::string_view>(
+        {"CREATE", "OR", "REPLACE", "ALTER", "LOCAL", "GLOBAL", "SCOPED", "TEMP", "TEMPORARY", "VOLATILE",
+         "TRANSIENT", "READ", "ONLY", "SECURE", "FORCE", "HYBRID", "ICEBERG"});
+    return std::ranges::find(words, word.name->text) != words.end();
+}
+
 void unwrap_create(const Tokens& tokens, Wrapper& wrapper) {
     constexpr TokenIndex most_modifiers = 8;
     bool temporary = false;
@@ -43,7 +55,7 @@ void unwrap_create(const Tokens& tokens, Wrapper& wrapper) {
             return;
         }
         temporary |= token.is_any({"TEMP", "TEMPORARY", "VOLATILE"});
-        stored |= token.is_any({"MATERIALIZED", "DYNAMIC", "RECURSIVE"});
+        stored |= !is_ordinary_modifier(token);
     }
     const auto introduces_query = [&](TokenIndex i) {
         return tokens[i].is("AS") && tokens.starts_query(i + 1);
