@@ -31,7 +31,8 @@ struct Outline {
 
 FIRN_API Outline outline(std::string_view sql);
 
-/// The text with `?` for each literal and without comments: safe to log. Names and ordinals stay.
+/// The text with `?` for each literal, and without comments or a value set as a password, secret, token or
+/// key. Names and ordinals stay, and so does a value that was mistaken for a name.
 FIRN_API std::string mask_literals(std::string_view sql);
 
 FIRN_API std::string_view to_string(StatementKind kind);

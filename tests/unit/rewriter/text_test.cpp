@@ -108,6 +108,17 @@ TEST(Mask, LeavesNoLiteralOrComment) {
     EXPECT_EQ(mask_literals("select a, 'secret"), "select a, ...");
 }
 
+TEST(Mask, HidesASecretThatLooksLikeAName) {
+    EXPECT_EQ(mask_literals(R"(alter user u set password="p w" disabled=false)"),
+              "alter user u set password=? disabled=false");
+    EXPECT_EQ(mask_literals("select 1; create user u password = pw-1"),
+              "select ?; create user u password = ...");
+    EXPECT_EQ(mask_literals("create stage s credentials=(aws_secret_key=‘a b’)"),
+              "create stage s credentials=(aws_secret_key=...");
+    EXPECT_EQ(mask_literals("select a from t join u on t.token = u.token"),
+              "select a from t join u on t.token = u.token");
+}
+
 TEST(Shape, IgnoresOnlyValuesCommentsAndLayout) {
     const auto shape = [](const char* text) { return rewrite(text).shape; };
     EXPECT_EQ(shape("select a from t where b in (1, -2) and c = 'x'"),
