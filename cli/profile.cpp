@@ -1,4 +1,5 @@
 // firn profile
+#include <filesystem>
 #include <iostream>
 #include <memory>
 
@@ -31,6 +32,8 @@ int run(const Arguments& arguments) {
         const std::string id = proxy::snowflake::quote_text(arguments.source);
         fetch_rows(arguments.login, "SELECT * FROM TABLE(GET_QUERY_OPERATOR_STATS(" + id + "))", reader,
                    bad_rows);
+    } else if (arguments.source != "-" && !std::filesystem::exists(arguments.source)) {
+        throw std::invalid_argument(arguments.source + " is neither a file nor a query id of 36 characters");
     } else {
         read_rows(arguments.source, reader, bad_rows);
     }

@@ -18,6 +18,8 @@ namespace firn::proxy::snowflake {
 namespace {
 
 constexpr long jwt_seconds = 60;
+/// A path as long as this may be the key or token itself, given by mistake, and stays out of messages.
+constexpr std::size_t shortest_secret = 150;
 
 using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
 using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
@@ -27,16 +29,20 @@ std::string environment(const char* name) {
     return value == nullptr ? "" : value;
 }
 
-std::string secret_in(const std::string& path) {
+std::string secret_in(const std::string& path, const std::string& flag) {
     const std::ifstream file(path, std::ios::binary);
     if (!file) {
-        throw std::runtime_error("cannot read " + path + ": " + std::strerror(errno));
+        const std::string name = path.size() < shortest_secret ? path : "the file that " + flag + " names";
+        throw std::runtime_error("cannot read " + name + ": " + std::strerror(errno));
     }
     std::ostringstream contents;
     contents << file.rdbuf();
     std::string text = contents.str();
     if (constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF"; text.starts_with(byte_order_mark)) {
         text.erase(0, byte_order_mark.size());
+    }
+    if (text.find('\0') != std::string::npos) {
+        throw std::runtime_error(path + " is not UTF-8 text");
     }
     if (trim(text).empty()) {
         throw std::runtime_error(path + " is empty");
@@ -101,11 +107,11 @@ std::string signed_jwt(const Key& key, const std::string& subject) {
 
 json::Object Credentials::login_fields() const {
     const bool from_files = !key_file.empty() || !token_file.empty();
-    const auto secret = [&](const std::string& file, const char* variable) {
-        return !from_files ? environment(variable) : file.empty() ? std::string() : secret_in(file);
+    const auto secret = [&](const std::string& file, const char* flag, const char* variable) {
+        return !from_files ? environment(variable) : file.empty() ? std::string() : secret_in(file, flag);
     };
-    const std::string key = secret(key_file, "FIRN_SERVICE_KEY");
-    const std::string token = secret(token_file, "FIRN_SERVICE_TOKEN");
+    const std::string key = secret(key_file, "--service-key-file", "FIRN_SERVICE_KEY");
+    const std::string token = secret(token_file, "--service-token-file", "FIRN_SERVICE_TOKEN");
     if (key.empty() == token.empty()) {
         throw std::runtime_error(
             "the service login needs exactly one of --service-key-file, --service-token-file, "

@@ -49,6 +49,20 @@ bool may_pass(const ServiceError& error) {
     return error.code == "unreachable" || error.code == "http_429" || error.code.starts_with("http_5");
 }
 
+/// One lost request must not waste what a statement has cost. `attempt` must be safe to repeat.
+std::string with_retries(const std::function<std::string()>& attempt) {
+    for (Duration pause = 250ms;; pause *= 2) {
+        try {
+            return attempt();
+        } catch (const ServiceError& error) {
+            if (!may_pass(error) || pause > longest_pause_after_failure) {
+                throw;
+            }
+        }
+        std::this_thread::sleep_for(pause);
+    }
+}
+
 void require_success(const json::Document& reply) {
     if (!reply["success"].is_true()) {
         fail(reply["code"].text(), reply["message"].string());
@@ -109,12 +123,8 @@ ServiceSession::ServiceSession(ServiceLogin& login, const Parameters& parameters
     require_success(reply);
     token_ = reply["data"]["token"].string();
     master_token_ = reply["data"]["masterToken"].string();
-    if (!login.settings().role.empty()) {
-        run({"USE ROLE IDENTIFIER(" + quote_text(login.settings().role) + ")"});
-    }
-    if (!login.settings().warehouse.empty()) {
-        run({"USE WAREHOUSE IDENTIFIER(" + quote_text(login.settings().warehouse) + ")"});
-    }
+    use("role", login.settings().role);
+    use("warehouse", login.settings().warehouse);
 }
 
 ServiceSession::~ServiceSession() {
@@ -138,8 +148,7 @@ QueryResult ServiceSession::run(const Query& query, const RowReader& read) {
     const std::string request_id = query.request_id.empty() ? random_uuid() : query.request_id;
     std::optional<json::Document> reply;
     try {
-        reply.emplace(call("POST", "/queries/v1/query-request?requestId=" + request_id,
-                           submission(query, false), deadline));
+        reply.emplace(submit(request_id, submission(query, false), deadline));
         // Snowflake holds each poll, so this does not spin.
         while (is_running(*reply)) {
             reply.emplace(poll("/queries/" + query_id_in(*reply) + "/result", deadline));
@@ -162,8 +171,7 @@ ServiceSession::Finished ServiceSession::run_unseen(const Query& query) {
     const Deadline deadline = Clock::now() + query.timeout;
     const std::string request_id = random_uuid();
     try {
-        const json::Document accepted(call("POST", "/queries/v1/query-request?requestId=" + request_id,
-                                           submission(query, true), deadline));
+        const json::Document accepted(submit(request_id, submission(query, true), deadline));
         require_success(accepted);
         Finished finished{query_id_in(accepted)};
         for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 3 / 2, 1s)) {
@@ -196,17 +204,24 @@ std::string ServiceSession::call(std::string_view method, const std::string& tar
     return login_.exchange(make_request(method, target, token_, body), deadline, on_stop);
 }
 
-/// A statement can be polled hundreds of times, and one lost poll must not waste what it has cost.
+std::string ServiceSession::submit(const std::string& request_id, const std::string& body,
+                                   Deadline deadline) {
+    const std::string target = "/queries/v1/query-request?requestId=" + request_id;
+    return with_retries([&] { return call("POST", target, body, deadline); });
+}
+
 std::string ServiceSession::poll(const std::string& target, Deadline deadline) {
-    for (Duration pause = 250ms;; pause *= 2) {
-        try {
-            return call("GET", target, "", deadline);
-        } catch (const ServiceError& error) {
-            if (!may_pass(error) || pause > longest_pause_after_failure) {
-                throw;
-            }
-        }
-        std::this_thread::sleep_for(pause);
+    return with_retries([&] { return call("GET", target, "", deadline); });
+}
+
+void ServiceSession::use(const std::string& kind, const std::string& name) {
+    if (name.empty()) {
+        return;
+    }
+    try {
+        run({"USE " + to_upper(kind) + " IDENTIFIER(" + quote_text(name) + ")"});
+    } catch (const ServiceError& error) {
+        throw ServiceError(error.code, "cannot use the " + kind + " " + name + ": " + error.what());
     }
 }
 
@@ -257,7 +272,8 @@ void ServiceSession::read_rows(json::Value data, const std::vector<Column>& colu
         headers.add("x-amz-server-side-encryption-customer-key", data["qrmk"].string());
     }
     for (const json::Value chunk : data["chunks"].items()) {
-        const json::Document rows("[" + login_.download(chunk["url"].string(), headers, deadline) + "]");
+        const auto download = [&] { return login_.download(chunk["url"].string(), headers, deadline); };
+        const json::Document rows("[" + with_retries(download) + "]");
         if (!rows.root().exists()) {
             throw ServiceError("unreadable", "a part of the result is not JSON");
         }

@@ -77,6 +77,35 @@ def test_profile_by_query_id(warehouse, login):
     warehouse.run("drop table operators")
 
 
+@pytest.mark.parametrize("path", ["/queries/v1/query-request", "/chunks/"])
+def test_one_failed_request_does_not_lose_a_result(warehouse, login, path):
+    def many_rows(request, answer):
+        request.json["sqlText"] = (
+            "select current_timestamp() as start_time, 1 as total_elapsed_time"
+            ", n::text as query_id from (select unnest(range(5000)) as n)"
+        )
+        return answer(request)
+
+    warehouse.settings.chunk_rows = 1000
+    warehouse.faults.status(503, path=path)
+    warehouse.faults.intercept(many_rows, sql="QUERY_HISTORY", times=None)
+    assert json.loads(run_firn("analyze", "--fetch", "--json", *login).stdout)["statements"] == 5000
+    assert warehouse.requests_to("/chunks/")
+    assert len({each.query["requestId"] for each in warehouse.requests_to("query-request")}) == 1
+
+
+def test_a_login_that_cannot_work_names_its_cause_and_no_secret(login, tmp_path):
+    def error(*flags, token_file=login[-1]):
+        return run_firn("profile", QUERY_ID, *login[:-1], token_file, *flags, check=False).stderr
+
+    assert "cannot use the warehouse NOPE" in error("--service-warehouse", "NOPE")
+    token = "eyJraWQiOi." * 20
+    assert "--service-token-file" in error(token_file=token) and token not in error(token_file=token)
+    (tmp_path / "wide").write_text(token, encoding="utf-16")
+    assert "not UTF-8" in error(token_file=tmp_path / "wide")
+    assert "neither a file nor a query id" in run_firn("profile", QUERY_ID[:-1], *login, check=False).stderr
+
+
 @pytest.mark.parametrize("command", [("analyze", "--fetch"), ("profile", QUERY_ID)])
 def test_without_a_login_the_flags_are_named(command):
     assert "--upstream and --service-user" in run_firn(*command, check=False).stderr
