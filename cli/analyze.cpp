@@ -1,5 +1,6 @@
 // firn analyze
 #include <unistd.h>
+#include <algorithm>
 
 #include <cerrno>
 #include <csignal>
@@ -100,6 +101,20 @@ void check(const Arguments& arguments) {
     }
 }
 
+void write_starter_policies(const fs::path& folder, const Analysis& analysis) {
+    fs::create_directories(folder);
+    const std::map<std::string, std::string> files = starter_policies(analysis);
+    for (const auto& [name, text] : files) {
+        write_file(folder / name, text);
+    }
+    const auto would_gain = [](const HotSpot& team) { return team.rewritable_credits > 0; };
+    const auto roles = static_cast<std::size_t>(std::ranges::count_if(analysis.teams, would_gain));
+    if (const std::size_t left = roles - (files.size() - 1); left > 0) {
+        std::cerr << "firn: left to default.yaml, as beyond the costliest or oddly named: "
+                  << format::count(left, "role") << " that a rule would touch\n";
+    }
+}
+
 int run(const Arguments& arguments) {
     if (arguments.days < 1) {
         throw std::invalid_argument("--days must be 1 or more");
@@ -134,10 +149,7 @@ int run(const Arguments& arguments) {
         write_file(arguments.html, html_report(analysis));
     }
     if (!arguments.policies.empty()) {
-        fs::create_directories(arguments.policies);
-        for (const auto& [name, text] : starter_policies(analysis)) {
-            write_file(fs::path(arguments.policies) / name, text);
-        }
+        write_starter_policies(arguments.policies, analysis);
     }
     return 0;
 }

@@ -5,6 +5,7 @@ import subprocess
 from html.parser import HTMLParser
 
 import pytest
+import yaml
 
 from examples.analyze.history import GB, HOUR, History, dbt, written
 from examples.analyze.make_sample import SAMPLE, add_healthy_work, sample
@@ -85,6 +86,18 @@ def test_starter_policies_pass_the_check_and_overwrite_nothing(tmp_path):
     assert 'roles: ["REPORTER"]' in (tmp_path / "reporter.yaml").read_text()
     run_firn("policy", "check", tmp_path)
     assert "not empty" in run_firn("analyze", SAMPLE, "--policies", tmp_path, check=False).stderr
+
+
+def test_each_role_gets_a_starter_policy_or_is_counted(tmp_path):
+    roles = ["Data Eng", "DATA_ENG", "SALES$RO", "DEFAULT", "RÉSEAU", "../UP"]
+    history = History()
+    for role in [*roles, "ALL*", "A, B", 'A"B']:
+        history.daily("select a from (select a, b from t)", HOUR, 60, role_name=role)
+    warning = run_firn("analyze", "-", "--policies", tmp_path, stdin=history.csv()).stderr
+    assert "3 roles that a rule would touch" in warning
+    policies = [yaml.safe_load(file.read_text()) for file in tmp_path.iterdir()]
+    assert sorted(each["match"]["roles"][0] for each in policies if "match" in each) == sorted(roles)
+    run_firn("policy", "check", tmp_path)
 
 
 def every_output(history, folder):
