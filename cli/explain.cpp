@@ -68,8 +68,8 @@ void print_hint(const Decision& decision) {
     }
     if (hint.credits) {
         const std::string sign = *hint.credits > 0 ? "+" : "";
-        print_row("its effect",
-                  sign + advisor::format::decimal(*hint.credits, 4) + " credits for this run, estimated");
+        print_row("its effect", sign + advisor::format::decimal(*hint.credits, 4) +
+                                    " credits for this run, estimated without trials");
     }
     print_row("routing", decision.routing);
     print_row("ran on", decision.routed_to);

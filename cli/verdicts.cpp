@@ -28,9 +28,13 @@ struct Flags {
 };
 
 std::vector<Verdict> selected(const Flags& flags) {
-    if (!flags.status.empty() && !contains(ledger::status_names, flags.status)) {
-        throw std::invalid_argument("--status must be one of " + join(ledger::status_names, ", "));
+    std::vector<std::string_view> statuses(ledger::status_names.begin(), ledger::status_names.end());
+    statuses.push_back(to_string(Verdict::Override::pinned));
+    statuses.push_back(to_string(Verdict::Override::blocked));
+    if (!flags.status.empty() && !contains(statuses, flags.status)) {
+        throw std::invalid_argument("--status must be one of " + join(statuses, ", "));
     }
+    const std::string key = to_lower(flags.key);
     std::vector<Verdict> verdicts =
         ledger::Location(flags.state).open(ledger::Access::read_only)->verdicts().changed_since(0);
     for (Verdict& verdict : verdicts) {
@@ -38,9 +42,10 @@ std::vector<Verdict> selected(const Flags& flags) {
     }
     std::erase_if(verdicts, [&](const Verdict& verdict) {
         const ledger::Subject& subject = verdict.subject;
-        return (!subject.key.starts_with(flags.key) && subject.shape != flags.key) ||
+        return (!subject.key.starts_with(key) && subject.shape != key) ||
                (!flags.team.empty() && subject.team != flags.team) ||
-               (!flags.status.empty() && to_string(verdict.status) != flags.status);
+               (!flags.status.empty() && to_string(verdict.status) != flags.status &&
+                to_string(verdict.by_operator) != flags.status);
     });
     std::ranges::sort(verdicts, {}, [](const Verdict& verdict) {
         return std::tie(verdict.subject.team, verdict.status, verdict.subject.key);
@@ -99,6 +104,9 @@ int run(const Flags& flags) {
     const auto store = ledger::Location(flags.state).open(ledger::Access::read_write);
     const auto change = [&](Verdict& verdict) { act(flags.action, verdict); };
     print({store->verdicts().update(found.front().subject.key, change)}, flags.json);
+    if (flags.action == "block" && found.front().subject.is_hint()) {
+        std::cerr << "firn: a block does not stop routing at login, which only the policy decides\n";
+    }
     return 0;
 }
 
@@ -114,7 +122,8 @@ Command verdicts_command() {
             {"key", "The start of a verdict's key, or a shape", &flags->key},
             {"--state DIR|URL", ledger::state_help, &flags->state, true},
             {"--team NAME", "Only this team's", &flags->team},
-            {"--status VERDICT", "Only those with this verdict", &flags->status},
+            {"--status VERDICT", "Only those with this verdict, or those that are pinned or blocked",
+             &flags->status},
             {"--json", "Print one JSON object a line, with the diff", &flags->json},
         },
         [flags] { return run(*flags); },

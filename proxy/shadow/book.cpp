@@ -1,5 +1,7 @@
 #include "proxy/shadow/book.hpp"
 
+#include <limits>
+
 #include "advisor/text/diff.hpp"
 
 namespace firn::proxy::shadow {
@@ -243,7 +245,7 @@ void Book::read_changes(VerdictStore& store) {
     }
     memory_.lock()->trusted_until = Clock::now() + trust_without_ledger_;
     has_been_read_ = true;
-    if (everything || !changed.empty()) {
+    if (everything || !changed.empty() || now >= next_expiry_) {
         publish_counts();
     }
 }
@@ -257,9 +259,15 @@ void Book::remember(Verdict verdict) {
 
 void Book::publish_counts() {
     std::array<double, ledger::status_names.size()> counts{};
+    const std::int64_t now = unix_millis();
+    next_expiry_ = std::numeric_limits<std::int64_t>::max();
     {
         const auto memory = memory_.lock();
-        for (const auto& [key, entry] : memory->entries) {
+        for (auto& [key, entry] : memory->entries) {
+            age(entry.verdict, now);
+            if (entry.verdict.expires_at != 0) {
+                next_expiry_ = std::min(next_expiry_, entry.verdict.expires_at);
+            }
             ++counts.at(static_cast<std::size_t>(entry.verdict.status));
         }
     }

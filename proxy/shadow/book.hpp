@@ -81,6 +81,7 @@ private:
     std::deque<Write> unwritten_;
     ledger::Stamp stamp_{random_uuid()};
     std::int64_t read_at_ = 0;
+    std::int64_t next_expiry_ = 0;  ///< When the counts of verdicts change without a write.
     Deadline next_full_read_;
     Deadline next_complaint_;
     std::optional<Periodic> synchroniser_;

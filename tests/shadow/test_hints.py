@@ -34,6 +34,8 @@ def test_a_hint_is_tried_on_the_trial_warehouses_and_can_be_blocked(start, wareh
     assert dashboard.run(COUNT)["routing"] == "routed"
     trials.verdicts(dashboard.firn, "block", verdict["key"])
     wait_for(lambda: dashboard.run(COUNT)["routing"] == "blocked")
+    assert len(trials.verdicts(dashboard.firn, "list", verdict["key"].upper(), "--status", "blocked")) == 1
+    assert trials.verdicts(dashboard.firn, "--status", "pinned") == []
 
 
 def test_a_learned_hint_that_costs_more_in_trials_is_not_routed(start):

@@ -264,6 +264,22 @@ TEST(Book, WithoutTheLedgerAProofLapsesAndAMismatchHolds) {
     EXPECT_TRUE(comes_to(Standing::trusted));
 }
 
+TEST(Book, StopsCountingAVerdictThatExpires) {
+    const TemporaryFolder folder;
+    MemoryLog log;
+    Counters counters;
+    const auto open = [&] { return ledger::Location(folder.path).open(ledger::Access::read_write); };
+    Book book(open, false, log, counters);
+    book.change({"old"}, [](Verdict& verdict) {
+        verdict.status = Status::proven;
+        verdict.expires_at = unix_millis() + 300;
+    });
+    EXPECT_TRUE(eventually([&] {
+        return counters.metrics.exposition({}).find(R"(firn_verdicts{status="trying"} 1)") !=
+               std::string::npos;
+    }));
+}
+
 TEST(CacheHits, AreQuickRepeatsOfTheSameText) {
     CacheHits hits;
     EXPECT_FALSE(hits.is_hit(1, 9000));
