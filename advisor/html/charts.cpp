@@ -131,13 +131,13 @@ Html column_chart(std::string_view description, const std::vector<std::string>& 
             picture += label({middle, chart_height - 8}, "middle", labels[column]);
         }
     }
-    return tag("svg",
-               {{"class", "chart"},
-                {"viewBox", fill("0 0 {} {}", {px(chart_width), px(chart_height)})},
-                {"role", "img"},
-                {"aria-label", std::string(description)}},
-               picture) +
-           legend(series);
+    const Html chart = tag("svg",
+                           {{"class", "chart"},
+                            {"viewBox", fill("0 0 {} {}", {px(chart_width), px(chart_height)})},
+                            {"role", "img"},
+                            {"aria-label", std::string(description)}},
+                           picture);
+    return tag("div", {{"class", "scroll"}}, chart) + legend(series);
 }
 
 Html share_bar(double share) {

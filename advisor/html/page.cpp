@@ -30,7 +30,9 @@ section { margin-top: 20px; padding: 20px 24px; }
 .good { color: var(--good); } .warning { color: var(--warning); } .bad { color: var(--bad); }
 .badge { border: 1px solid; border-radius: 10px; padding: 0 8px; font-size: 12px; white-space: nowrap; }
 .badge.neutral { color: var(--soft); }
-.scroll { overflow-x: auto; }
+.scroll { overflow-x: auto;
+          background: linear-gradient(#fff, #fff) right / 14px 100% no-repeat local,
+                      linear-gradient(to left, #0003, #0000) right / 14px 100% no-repeat scroll; }
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 7px 10px; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); }
 th { font-weight: 600; white-space: nowrap; }
@@ -51,8 +53,21 @@ svg line.mark { stroke: var(--accent); stroke-width: 2; } svg line.reference { s
 .track { fill: #e8edf2; } .series0 { fill: var(--accent); } .series1 { fill: #f0b35a; }
 .series2 { fill: #3fa27a; } .series3 { fill: #8d7bc4; }
 .legend { margin: 0 16px 0 6px; }
-@media print { body { background: #fff; } details, tr, .tile { break-inside: avoid; }
-               header { print-color-adjust: exact; } }
+@media screen and (max-width: 960px) {
+  td { overflow-wrap: break-word; max-width: 320px; } td > a { display: block; min-width: 150px; }
+  header > *, main { padding-inline: 10px; } section { padding: 14px 12px; }
+  table { font-size: 13px; } th, th.number { white-space: normal; } th, td { padding: 6px; }
+  dl { grid-template-columns: minmax(0, 1fr); gap: 2px; } dd { margin-bottom: 8px; }
+  svg.chart { min-width: 760px; }
+}
+@page { size: landscape; }
+@media print {
+  body { background: #fff; font-size: 12px; }
+  code, pre, th, dt, .note, .badge { font-size: 10.5px; } th { white-space: normal; }
+  td > code { max-width: 260px; } .scroll { overflow: visible; background: none; }
+  details, tr, .tile { break-inside: avoid; } h2, h3, thead { break-after: avoid; }
+  header { print-color-adjust: exact; }
+}
 </style>
 )html";
 

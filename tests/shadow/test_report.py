@@ -64,6 +64,28 @@ def test_every_format_and_breakdown_adds_up_to_the_ledger(firn, browser, tmp_pat
     assert len(browser.find_elements("css selector", "line.mark")) == 12
 
 
+def test_no_word_is_split_on_a_phone_and_no_column_is_cut_on_paper(firn, tmp_path):
+    with ledger_of(firn) as ledger:
+        for number, source in enumerate(SOURCES):
+            add_shape(ledger, number, *source)
+    split_words = """
+        return [...document.querySelectorAll('td')].filter(cell => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return /^\\w+$/.test(cell.textContent) && range.getBoundingClientRect().height > 25;
+        }).map(cell => cell.textContent)"""
+    too_wide = "return [...document.querySelectorAll('.scroll')].some(e => e.scrollWidth > e.clientWidth)"
+    with open_browser(1200, 900) as browser:
+        browser.get(write_report(firn, tmp_path / "r.html").as_uri())
+        for media, width in [("screen", 375), ("print", 960)]:
+            size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+            browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+            browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
+            assert browser.execute_script(split_words) == []
+            assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+        assert not browser.execute_script(too_wide)
+
+
 def test_ten_thousand_shapes_are_all_there_and_few_are_laid_out(firn, browser, tmp_path):
     firn.stop()
     with ledger_of(firn) as ledger:
