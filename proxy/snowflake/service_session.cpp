@@ -204,10 +204,10 @@ std::string ServiceSession::call(std::string_view method, const std::string& tar
     return login_.exchange(make_request(method, target, token_, body), deadline, on_stop);
 }
 
+/// Never repeated: a statement that Snowflake took in could run, and be paid for, twice.
 std::string ServiceSession::submit(const std::string& request_id, const std::string& body,
                                    Deadline deadline) {
-    const std::string target = "/queries/v1/query-request?requestId=" + request_id;
-    return with_retries([&] { return call("POST", target, body, deadline); });
+    return call("POST", "/queries/v1/query-request?requestId=" + request_id, body, deadline);
 }
 
 std::string ServiceSession::poll(const std::string& target, Deadline deadline) {

@@ -77,8 +77,13 @@ def test_profile_by_query_id(warehouse, login):
     warehouse.run("drop table operators")
 
 
-@pytest.mark.parametrize("path", ["/queries/v1/query-request", "/chunks/"])
-def test_one_failed_request_does_not_lose_a_result(warehouse, login, path):
+def test_a_query_whose_reply_is_lost_is_not_sent_again(warehouse, login):
+    warehouse.faults.reset_after_running(sql="QUERY_HISTORY")
+    assert "no reply" in run_firn("analyze", "--fetch", *login, check=False).stderr
+    assert len(warehouse.requests_to("query-request")) == 1
+
+
+def test_one_failed_download_does_not_lose_a_result(warehouse, login):
     def many_rows(request, answer):
         request.json["sqlText"] = (
             "select current_timestamp() as start_time, 1 as total_elapsed_time"
@@ -87,11 +92,11 @@ def test_one_failed_request_does_not_lose_a_result(warehouse, login, path):
         return answer(request)
 
     warehouse.settings.chunk_rows = 1000
-    warehouse.faults.status(503, path=path)
+    warehouse.faults.status(503, path="/chunks/")
     warehouse.faults.intercept(many_rows, sql="QUERY_HISTORY", times=None)
     assert json.loads(run_firn("analyze", "--fetch", "--json", *login).stdout)["statements"] == 5000
-    assert warehouse.requests_to("/chunks/")
-    assert len({each.query["requestId"] for each in warehouse.requests_to("query-request")}) == 1
+    first, second, *_ = warehouse.requests_to("/chunks/")
+    assert first.path == second.path
 
 
 def test_a_login_that_cannot_work_names_its_cause_and_no_secret(login, tmp_path):
