@@ -1,7 +1,5 @@
 #include "rewriter/sql/shape.hpp"
 
-#include <algorithm>
-#include <array>
 #include <vector>
 
 #include "rewriter/sql/hash.hpp"
@@ -50,15 +48,20 @@ bool names_object(const Tokens& tokens, TokenIndex literal) {
     return tokens[literal - 1].is("(") && tokens[literal - 2].is_any({"IDENTIFIER", "TABLE"});
 }
 
+bool opens_a_definition(const Token& first) {
+    const std::string_view verb = first.kind == TokenKind::word ? first.name->text : "";
+    return verb == "CREATE" || verb == "ALTER" || verb == "COPY";
+}
+
 /// Whether it follows `PASSWORD =` or the like, where Snowflake also takes a value that looks like a name.
 bool is_secret_setting(const Tokens& tokens, TokenIndex value) {
     const Name property = tokens[value - 1].is("=") ? tokens[value - 2].name : nullptr;
     if (property == nullptr) {
         return false;
     }
-    return std::ranges::any_of(std::array{"PASSWORD", "SECRET", "TOKEN", "KEY"}, [&](const char* word) {
-        return property->folded->text.find(word) != std::string_view::npos;
-    });
+    const std::string_view name = property->folded->text;
+    return name.ends_with("PASSWORD") || name.ends_with("TOKEN") ||
+           name.find("SECRET") != std::string_view::npos || name == "MASTER_KEY" || name == "API_KEY";
 }
 
 /// What stood between two tokens, reduced to a space, or to a line break and the indent after it.
@@ -115,7 +118,7 @@ std::string masked_text(const Tokens& tokens) {
     std::string out;
     OrdinalFinder ordinals(tokens);
     std::uint32_t written_up_to = 0;
-    bool is_about_rows = false;  // There, `token = x` compares or copies columns.
+    bool sets_properties = false;  // Elsewhere, `token = x` compares or copies columns.
     for (TokenIndex i = 0; i < tokens.size(); ++i) {
         const Token& token = tokens[i];
         append_gap(tokens.text.substr(written_up_to, token.begin - written_up_to), out);
@@ -123,8 +126,10 @@ std::string masked_text(const Tokens& tokens) {
         if (tokens.error && token.end > tokens.error->offset()) {
             return out + "...";
         }
-        is_about_rows = !token.is(";") && (is_about_rows || token.is_any({"SELECT", "MERGE", "WHERE"}));
-        const bool is_secret = !is_about_rows && is_secret_setting(tokens, i);
+        if (i == 0 || tokens[i - 1].is(";") || token.is("SELECT")) {
+            sets_properties = opens_a_definition(token);
+        }
+        const bool is_secret = sets_properties && is_secret_setting(tokens, i);
         if (is_secret && token.kind != TokenKind::string && token.kind != TokenKind::quoted_name) {
             return out + "...";  // Without quotes, nothing shows where it ends.
         }

@@ -108,6 +108,14 @@ TEST(Mask, LeavesNoLiteralOrComment) {
     EXPECT_EQ(mask_literals("select a, 'secret"), "select a, ...");
 }
 
+TEST(Mask, KeepsColumnsThatAreNamedLikeSecrets) {
+    for (const char* sql : {"update t set token = s.token, customer_key = s.id from s",
+                            "create table u as select a from t where token = b",
+                            "create table t (a int, b int as (iff(sort_key = a, a, a)))"}) {
+        EXPECT_EQ(mask_literals(sql), sql);
+    }
+}
+
 TEST(Mask, HidesASecretThatLooksLikeAName) {
     EXPECT_EQ(mask_literals(R"(alter user u set password="p w" disabled=false)"),
               "alter user u set password=? disabled=false");
