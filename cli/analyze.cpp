@@ -1,7 +1,7 @@
 // firn analyze
 #include <unistd.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <filesystem>

@@ -18,7 +18,7 @@ bool can_be_matched(const std::string& role) {
 std::string team_name_for(const std::string& role, const std::map<std::string, std::string>& files) {
     std::string name = to_lower(role);
     std::ranges::replace_if(
-        name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+        name, [](unsigned char c) { return isascii(c) != 0 && std::isalnum(c) == 0 && c != '-'; }, '_');
     while (files.contains(name + ".yaml")) {
         name += "_role";
     }

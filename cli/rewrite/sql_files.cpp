@@ -9,6 +9,7 @@
 #include "advisor/text/diff.hpp"
 #include "cli/files.hpp"
 #include "proxy/gateway/permissions.hpp"
+#include "rewriter/sql/wrapper.hpp"
 
 namespace firn::cli {
 namespace {
@@ -88,13 +89,19 @@ std::string_view objection_to_editing(std::string_view sql) {
     return proxy::gateway::opts_out(outline(sql)) ? "it has a firn:off comment" : "";
 }
 
-/// Whether it is a write that no longer reads some relation which the catalog does not show to be a table.
-bool may_leave_a_stream_unread(std::string_view sql, const Result& result, Options options) {
-    if (result.relations_no_longer_read.empty() || outline(sql).kind == StatementKind::query) {
-        return false;
-    }
-    options.keep_reading_relations = true;
-    return rewrite(sql, options).relations_no_longer_read != result.relations_no_longer_read;
+/// Whether one of its writes loses text that the proxy would keep, in case that reads a stream.
+bool may_leave_a_stream_unread(std::string_view text, const Options& options) {
+    Options careful = options;
+    careful.keep_reading_relations = true;
+    sql::NameTable names;
+    const sql::Tokens tokens = sql::lex(text, names);
+    return std::ranges::any_of(sql::split_statements(tokens), [&](const sql::Wrapper& wrapper) {
+        using enum StatementKind;
+        const std::string_view statement = tokens.text_of(wrapper.statement);
+        const bool writes =
+            wrapper.kind == create_table_as || wrapper.kind == insert || wrapper.kind == merge;
+        return writes && rewrite(statement, careful).sql != rewrite(statement, options).sql;
+    });
 }
 
 Status rewrite_file(const fs::path& file, const Options& options, FileActions actions, bool is_one_of_many) {
@@ -108,10 +115,9 @@ Status rewrite_file(const fs::path& file, const Options& options, FileActions ac
             return Status::unchanged;
         }
     }
-    if (may_leave_a_stream_unread(sql, result, options)) {
-        std::cerr << "firn: the rewrite of " << name << " no longer reads "
-                  << label(listed(result.relations_no_longer_read))
-                  << ": a write that stops reading a stream no longer consumes it\n";
+    if (is_rewritten && may_leave_a_stream_unread(sql, options)) {
+        std::cerr << "firn: check the rewrite of " << name
+                  << ": a write loses text that may read a stream, and would then not consume it\n";
     }
     if (actions.write && is_rewritten) {
         replace_file(file, result.sql);

@@ -95,15 +95,22 @@ def test_write_and_check_leave_templates_and_files_that_opt_out(tmp_path, part, 
 
 
 @pytest.mark.parametrize(
-    ("verb", "table_type", "warns"),
-    [("insert into z", "VIEW", True), ("insert into z", "BASE TABLE", False), ("", "VIEW", False)],
+    ("start", "source", "warns"),
+    [
+        ("insert into z", "changes", True),
+        ("select count(*) from changes; insert into z", "changes", True),
+        ("create table z as", "table(f())", True),
+        ("insert into z", "plain", False),
+        ("select 1;", "changes", False),
+        ("create view z as", "changes", False),
+    ],
 )
-def test_a_write_that_may_stop_consuming_a_stream_gets_a_warning(tmp_path, verb, table_type, warns):
+def test_a_write_that_may_stop_consuming_a_stream_gets_a_warning(tmp_path, start, source, warns):
     header = "table_catalog,table_schema,table_name,column_name,table_type"
-    (catalog := tmp_path / "columns.csv").write_text(f"{header}\nD,S,CHANGES,A,{table_type}\n")
-    (file := tmp_path / "load.sql").write_text(f"{verb} with s as (select * from changes) select id from t")
+    (catalog := tmp_path / "columns.csv").write_text(f"{header}\nD,S,PLAIN,A,BASE TABLE\n")
+    (file := tmp_path / "load.sql").write_text(f"{start} with s as (select * from {source}) select id from t")
     status, output, errors = firn(file, "--catalog", catalog, "--database", "d", "--schema", "s")
-    assert (status, "changes" in output, "no longer reads D.S.CHANGES" in errors) == (0, False, warns)
+    assert (status, "with s" in output, "may read a stream" in errors) == (0, False, warns)
 
 
 def test_json_in_a_literal_is_no_template(tmp_path):
