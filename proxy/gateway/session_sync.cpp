@@ -7,15 +7,15 @@ namespace {
 
 using Number = std::optional<std::int64_t>;
 
-/// Version 5 of Python's driver gives every statement the number 1.
-bool tells_how_many_came_before(Number number) {
-    return number && *number != 1;
+/// Version 5 of Python's driver gives every statement the number 1, so only after a 0 does that count.
+bool tells_how_many_came_before(const OpenSession& open, Number number) {
+    return number && (*number != 1 || open.sync.last_number == 0);
 }
 
 /// A doubt may have been settled by a poll at another replica. Until the first read nothing is assumed, since
 /// JDBC numbers from 0 and the others from 1.
 bool needs_no_read(const OpenSession& open, Number number) {
-    return tells_how_many_came_before(number) && open.sync.has_read &&
+    return tells_how_many_came_before(open, number) && open.sync.has_read &&
            open.sync.known.complete_to() == *number - 1 && !open.session.context_in_doubt;
 }
 
@@ -40,7 +40,7 @@ Task<> SessionSync::catch_up(Submission& submission) {
     view.is_current = view.is_current && !open->sync.contested;
     const bool repeats_a_number = view.number && *view.number <= open->sync.known.complete_to();
     caller.lately_inherited |= repeats_a_number && open->sync.was_elsewhere;
-    if (repeats_a_number && !tells_how_many_came_before(view.number)) {
+    if (repeats_a_number && !tells_how_many_came_before(*open, view.number)) {
         view.number.reset();
     }
     view.saw_previous = view.number && open->sync.last_number == *view.number - 1;
@@ -58,7 +58,8 @@ Task<bool> SessionSync::read_up_to(const Submission& submission, Number number) 
         read = co_await sessions_.refresh(shared, token);
     }
     // Without numbers, nothing shows whether a USE went to a replica that could not record it.
-    if (read && !tells_how_many_came_before(number) && ledger_.has_failed_since(last_read)) {
+    const bool is_counted = tells_how_many_came_before(*shared->lock(), number);
+    if (read && !is_counted && ledger_.has_failed_since(last_read)) {
         sessions_.change(shared, [](snowflake::Session& session) {
             if (!session.context_in_doubt) {
                 session.context_in_doubt = true;

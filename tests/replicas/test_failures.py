@@ -98,6 +98,14 @@ def test_queries_go_on_without_postgres_and_the_ledger_catches_up(
     assert new.run(b) == REWRITTEN
 
 
+def test_the_number_1_counts_after_a_0(postgres, start_replica, open_session):
+    firn = start_replica()
+    session = open_session(firn, first_number=0)
+    assert session.run(firn) == REWRITTEN
+    with postgres.stopped():
+        assert session.run(firn) == REWRITTEN
+
+
 def test_a_session_that_stays_keeps_its_rewrites_without_postgres(
     warehouse, postgres, start_replica, open_session
 ):
