@@ -67,8 +67,10 @@ Finding describe(const Job& job, const Handovers& handovers, double gap) {
             "scheduler.",
         .trade_off =
             "Tasks in one graph share an owner and a schema, and this job no longer runs if the first fails.",
-        .sql = fill("CREATE TASK {} WAREHOUSE = {}\n  AFTER {}\nAS <the statement>;\nALTER TASK {} RESUME;",
-                    {task, warehouse_of(*job.runs.back()), with_suffix(first, "_TASK"), task}),
+        .sql = fill(
+            "ALTER TASK <the root> SUSPEND;\nCREATE TASK {} WAREHOUSE = {}\n  AFTER {}\nAS <the statement>;\n"
+            "ALTER TASK {} RESUME;\nALTER TASK <the root> RESUME;",
+            {task, warehouse_of(*job.runs.back()), with_suffix(first, "_TASK"), task}),
         .assumption = "On different warehouses, the gain is fresher and safer data, not credits.",
         .job = &job,
     };

@@ -7,18 +7,34 @@ namespace {
 constexpr std::size_t least_runs = 6;
 constexpr double least_empty_share = 0.6;
 
+/// The streams only say when to run. As its source, one would give the MERGE deleted rows, and only changed
+/// ones.
 std::string gated_task(const Table& table, const Run& run, Millis period) {
-    const std::vector<Input>& inputs = run.job->inputs;
-    const bool has_stream = !inputs.empty() && inputs.front().table->is_stream;
-    const std::string source = inputs.empty() ? "<source>" : inputs.front().table->name;
-    const std::string stream = has_stream ? source : with_suffix(source, "_CHANGES");
+    const std::string scratch = with_suffix(table.name, "_SEEN");
+    std::string setup;
+    std::string advance;
+    std::vector<std::string> gates;
+    for (const Input& input : run.job->inputs) {
+        const Table& source = *input.table;
+        const std::string stream = source.is_stream ? source.name : with_suffix(source.name, "_CHANGES");
+        gates.push_back(fill("SYSTEM$STREAM_HAS_DATA({})", {sql_string(stream)}));
+        if (!source.is_stream) {
+            setup += fill("CREATE STREAM {} ON {} {};\n",
+                          {stream, source.is_view ? "VIEW" : "TABLE", source.name});
+            advance += fill("  INSERT INTO {} SELECT 1 FROM {} WHERE 0 = 1;  -- Advances the stream.\n",
+                            {scratch, stream});
+        }
+    }
+    std::string body = "<the MERGE as now>";
+    if (!advance.empty()) {
+        setup += fill("CREATE TABLE {} (n INT);\n", {scratch});
+        body = fill("BEGIN\n  BEGIN TRANSACTION;\n{}  {};\n  COMMIT;\nEND", {advance, body});
+    }
     const std::string task = with_suffix(table.name, "_MERGE");
-    return (has_stream ? "" : fill("CREATE STREAM {} ON TABLE {};\n", {stream, source})) +
-           fill(
-               "CREATE TASK {} WAREHOUSE = {} SCHEDULE = {}\n  WHEN SYSTEM$STREAM_HAS_DATA({})\n"
-               "AS MERGE INTO {} USING {} <the rest as now>;\nALTER TASK {} RESUME;",
-               {task, warehouse_of(run), task_schedule(period), sql_string(stream), table.name, stream,
-                task});
+    return setup +
+           fill("CREATE TASK {} WAREHOUSE = {} SCHEDULE = {}\n  WHEN {}\nAS {};\nALTER TASK {} RESUME;",
+                {task, warehouse_of(run), task_schedule(period),
+                 gates.empty() ? "SYSTEM$STREAM_HAS_DATA('<stream>')" : join(gates, " OR "), body, task});
 }
 
 void detect(const Workload& workload, Findings& findings) {
@@ -37,12 +53,11 @@ void detect(const Workload& workload, Findings& findings) {
             .summary = "A scheduled MERGE that mostly changes nothing",
             .evidence = {fill("MERGE: {}.", {describe_runs(merges)}),
                          fill("{} of them changed no row.", {format::percent(share(empty, merges))})},
-            .advice =
-                "Merge from a stream on the source, in a task that runs only when the stream has data. That "
-                "check wakes no warehouse.",
-            .trade_off =
-                "The MERGE must read the stream to advance it. A stream goes stale if it is not read "
-                "within the source's retention, or if the source is replaced.",
+            .advice = "Run it in a task that starts only when a stream on a source has data. That check "
+                      "wakes no warehouse.",
+            .trade_off = "A MERGE that also depends on the time misses runs. A stream goes stale if it is "
+                         "not advanced "
+                         "within the source's retention, or if the source is replaced.",
             .sql = gated_task(table, *merges.back(), *period),
             .assumption = "The empty runs stop, with their idle time.",
             .claim = Claim{empty, 1, 1},

@@ -56,10 +56,10 @@ Finding describe(const Workload& workload, const Table& table, const Runs& loads
                            format::amount(workload.per_month(credits_of(loads)))})},
         .advice = "Load as seldom as the data's readers allow, and let the warehouse suspend in between.",
         .trade_off = "The data is older by up to the new interval.",
-        .sql =
-            fill("ALTER WAREHOUSE {} SET AUTO_SUSPEND = 60;\n-- And in the loader's schedule; for a task:\n"
-                 "ALTER TASK <task> SET SCHEDULE = {};",
-                 {warehouse_of(*loads.back()), task_schedule(advised_interval)}),
+        .sql = fill(
+            "ALTER WAREHOUSE {} SET AUTO_SUSPEND = 60;\n-- And in the loader's schedule; for a task:\n"
+            "ALTER TASK <task> SUSPEND;\nALTER TASK <task> SET SCHEDULE = {};\nALTER TASK <task> RESUME;",
+            {warehouse_of(*loads.back()), task_schedule(advised_interval)}),
         .assumption =
             "Every 20 minutes, with the same total work and a 60-second auto-suspend. Other jobs on the "
             "warehouse must move to the same times.",

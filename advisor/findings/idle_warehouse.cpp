@@ -65,7 +65,7 @@ void detect(const Workload& workload, Findings& findings) {
         const bool is_shortest = warehouse.auto_suspend != 0 && warehouse.auto_suspend <= minimum_billed;
         const std::string serverless =
             "-- With no warehouse, a task is serverless and is billed only while it runs.\n"
-            "ALTER TASK <task> UNSET WAREHOUSE;";
+            "ALTER TASK <task> SUSPEND;\nALTER TASK <task> UNSET WAREHOUSE;\nALTER TASK <task> RESUME;";
         findings.push_back({
             .subject = warehouse.name,
             .summary = "Short scheduled jobs keep it awake",

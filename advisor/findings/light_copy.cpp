@@ -40,6 +40,11 @@ void detect(const Workload& workload, Findings& findings) {
         }
         const std::string& source = job.inputs.front().table->name;
         const std::string view = with_suffix(table.name, "_VIEW");
+        const bool names_it_in_full =
+            to_upper(job.facts.masked_query).find(to_upper(source)) != std::string::npos;
+        const std::string caution =
+            names_it_in_full ? ""
+                             : "-- A view looks in its own schema: give the source's database and schema.\n";
         findings.push_back({
             .subject = table.name,
             .summary = "A large copy that only renames or casts",
@@ -50,10 +55,10 @@ void detect(const Workload& workload, Findings& findings) {
                 "Readers see the source as it is now, not as of the last build. They pay for the casts, "
                 "and a filter on a cast column may prune less well. If the copy is a backup, use CLONE "
                 "instead.",
-            .sql = fill("CREATE VIEW {} AS\n{};\n-- Grant on the view what the table has. Then:\n"
-                        "ALTER TABLE {} RENAME TO {};\nALTER VIEW {} RENAME TO {};",
-                        {view, job.facts.masked_query, table.name, with_suffix(table.name, "_RETIRED"), view,
-                         table.name}),
+            .sql = caution + fill("CREATE VIEW {} AS\n{};\n-- Grant on the view what the table has. Then:\n"
+                                  "ALTER TABLE {} RENAME TO {};\nALTER VIEW {} RENAME TO {};",
+                                  {view, job.facts.masked_query, table.name,
+                                   with_suffix(table.name, "_RETIRED"), view, table.name}),
             .assumption = "The builds stop, and a tenth of their cost moves to the readers.",
             .claim = Claim{copies, 0.9, 0.9},
             .job = &job,

@@ -15,6 +15,9 @@ bool spills_remotely(const Run& run) {
 }
 
 bool spills(const Run& run) {
+    if (run.is_adaptive) {
+        return false;  // It has no size to raise.
+    }
     return spills_remotely(run) || (run.local_spill >= least_local_spill &&
                                     run.local_spill >= least_local_share_of_scan * run.bytes_scanned);
 }
@@ -34,7 +37,8 @@ Finding describe(const Job& job, const Runs& spilling) {
         .trade_off = "A larger warehouse also idles at twice the price, so move only this job to it.",
         .sql = fill(
             "CREATE WAREHOUSE IF NOT EXISTS {} WAREHOUSE_SIZE = {}\n  AUTO_SUSPEND = 60 AUTO_RESUME = TRUE "
-            "INITIALLY_SUSPENDED = TRUE;\n-- Run the statement there, and compare its execution time.",
+            "INITIALLY_SUSPENDED = TRUE\n  GENERATION = '<as now>' ENABLE_QUERY_ACCELERATION = <as now>;\n-- "
+            "Run the statement there, and compare its execution time.",
             {with_suffix(warehouse_of(last), "_BIG"), next_size.empty() ? "<next size>" : next_size}),
         .assumption = "With local spill alone, a larger size is faster but often costs the same.",
         .job = &job,

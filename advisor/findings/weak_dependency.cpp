@@ -54,8 +54,11 @@ void detect(const Workload& workload, Findings& findings) {
                          fill("It could have started about {} sooner.", {format::duration(median(delays))})},
             .advice = "Drop the scheduling dependency, and let the job join the table's previous build.",
             .trade_off = "The joined columns are one cycle old, and NULL for keys that are new since then.",
-            .sql = "-- For tasks, with the root suspended; elsewhere, remove the edge in the scheduler.\n"
-                   "ALTER TASK <the waiting task> REMOVE AFTER <the task that builds this table>;",
+            .sql =
+                "-- For tasks, with the root suspended; elsewhere, remove the edge in the scheduler.\n"
+                "ALTER TASK <the waiting task> ADD AFTER <an earlier task>;  -- If it would have none left.\n"
+                "ALTER TASK <the waiting task> REMOVE AFTER <the task that builds this table>;\nALTER TASK "
+                "<the root> RESUME;",
             .assumption = "The gain is an earlier finish, not credits.",
             .job = &job,
         });

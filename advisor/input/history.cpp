@@ -23,7 +23,7 @@ constexpr std::string_view sizes[][4] = {
     {"X6LARGE", "6XLARGE", "6XL"},
 };
 
-/// An unknown size, such as ADAPTIVE, counts as the smallest.
+/// An unknown size counts as the smallest.
 float rate_of(std::string_view size) {
     std::string name = to_upper(size);
     std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
@@ -131,7 +131,8 @@ Record to_record(const Row& row, const std::string& time_format) {
     record.team = cells.text(Column::role_name);
     record.query_tag = cells.text(Column::query_tag);
     record.warehouse = cells.text(Column::warehouse_name);
-    record.credits_per_hour = rate_of(cells.text(Column::warehouse_size));
+    record.is_adaptive = to_upper(cells.text(Column::warehouse_size)) == "ADAPTIVE";
+    record.credits_per_hour = record.is_adaptive ? 0 : rate_of(cells.text(Column::warehouse_size));
     record.cluster = static_cast<int>(std::clamp(cells.number(Column::cluster_number), 1.0, most_clusters));
 
     record.bytes_scanned = cells.number(Column::bytes_scanned);

@@ -82,6 +82,7 @@ struct Figures {
     int cluster = 1;
     bool waited_for_resume = false;
     bool succeeded = true;
+    bool is_adaptive = false;  ///< Its warehouse bills by the query, at a rate that no history shows.
 };
 
 struct Record : Figures {

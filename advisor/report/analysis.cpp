@@ -104,6 +104,11 @@ void add_limits(const Workload& workload, Analysis& analysis) {
             limits.push_back(fill("Without {}, {}.", {column_names[index_of(column)], consequence}));
         }
     }
+    if (const auto adaptive = std::ranges::count_if(workload.runs, &Run::is_adaptive); adaptive > 0) {
+        limits.push_back(
+            fill("{} ran on adaptive warehouses, which bill by the query. No cost or saving includes them.",
+                 {format::count(adaptive, "statement")}));
+    }
     const auto unparsed =
         std::ranges::count_if(workload.runs, [](auto& run) { return run.job->facts.is_unparsed; });
     if (unparsed > 0) {

@@ -172,3 +172,41 @@ def test_files_are_written_even_if_nobody_reads_the_summary(tmp_path):
     subprocess.run([firn_binary(), "analyze", SAMPLE, *flags], stdout=writing, check=False)
     os.close(writing)
     assert (tmp_path / "report.html").exists() and any((tmp_path / "policies").iterdir())
+
+
+def test_an_adaptive_warehouse_gets_no_price_and_no_advice_on_its_size():
+    def report(size):
+        history = History()
+        history.every(300, "select * from a", warehouse_size=size, bytes_spilled_to_remote_storage=GB)
+        return analyze(history.csv())
+
+    assert {each["kind"] for each in report("Small")["findings"]} == {"idle_warehouse", "spill"}
+    adaptive = report("ADAPTIVE")
+    assert (adaptive["findings"], adaptive["monthly_credits"]) == ([], 0)
+    assert "adaptive warehouses" in str(adaptive["limits"])
+
+
+def sql_of(history, kind):
+    (finding,) = (each for each in analyze(history.csv())["findings"] if each["kind"] == kind)
+    return finding["sql"]
+
+
+def test_the_task_for_an_idle_merge_waits_for_each_source_and_keeps_the_merge():
+    history = History()
+    source = "select id, sum(x) as x from a join b using (id) group by id"
+    history.every(
+        HOUR, f"merge into t using ({source}) s on t.id = s.id when matched then update set x = s.x"
+    )
+    sql = sql_of(history, "empty_runs")
+    assert (sql.count("SYSTEM$STREAM_HAS_DATA"), sql.count("WHERE 0 = 1")) == (2, 2)
+    assert "<the MERGE as now>" in sql and "USING" not in sql
+
+
+@pytest.mark.parametrize(("source", "cautions"), [("clicks", True), ("d.raw.clicks", False)])
+def test_a_view_in_place_of_a_copy_must_name_its_source_in_full(source, cautions):
+    history = History()
+    history.daily(
+        f"create or replace table d.core.t as select a as b from {source}", HOUR, 900, **written(10**8)
+    )
+    history.daily("select b from d.core.t", 3 * HOUR, 5)
+    assert ("its own schema" in sql_of(history, "light_copy")) == cautions
