@@ -3,10 +3,12 @@
 
 CREATE ROLE IF NOT EXISTS FIRN_SERVICE;
 
--- firn's estimate of what trials cost counts on AUTO_SUSPEND = 60. Nothing else should use this warehouse.
+-- firn's estimate of what trials cost counts on AUTO_SUSPEND = 60 and on first-generation rates. Query
+-- acceleration would hide part of a run's cost. Nothing else should use this warehouse.
 -- A size close to that of the teams' own makes the timings carry over best.
 CREATE WAREHOUSE IF NOT EXISTS FIRN_TRIALS
-    WAREHOUSE_SIZE = XSMALL AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
+    WAREHOUSE_SIZE = XSMALL AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE
+    GENERATION = '1' ENABLE_QUERY_ACCELERATION = FALSE;
 GRANT USAGE ON WAREHOUSE FIRN_TRIALS TO ROLE FIRN_SERVICE;
 
 -- A ceiling that does not depend on firn's own budgets.
@@ -28,6 +30,8 @@ CREATE USER IF NOT EXISTS FIRN
 GRANT ROLE FIRN_SERVICE TO USER FIRN;
 
 -- The catalog, for each database. REFERENCES shows a table's columns and none of its rows.
+-- A schema with future grants of its own, to any role, ignores the database's: repeat them IN SCHEMA.
+-- Iceberg tables, external tables and materialized views need the same under their own object types.
 GRANT USAGE ON DATABASE ANALYTICS TO ROLE FIRN_SERVICE;
 GRANT USAGE ON ALL SCHEMAS IN DATABASE ANALYTICS TO ROLE FIRN_SERVICE;
 GRANT USAGE ON FUTURE SCHEMAS IN DATABASE ANALYTICS TO ROLE FIRN_SERVICE;
@@ -43,7 +47,8 @@ GRANT USAGE ON WAREHOUSE FIRN_TRIALS TO ROLE FINANCE_READER;
 
 -- Optional: trials of warehouse hints need a sibling for each other size, named after it.
 -- CREATE WAREHOUSE IF NOT EXISTS FIRN_TRIALS_LARGE
---     WAREHOUSE_SIZE = LARGE AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
+--     WAREHOUSE_SIZE = LARGE AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE
+--     GENERATION = '1' ENABLE_QUERY_ACCELERATION = FALSE;
 -- ALTER WAREHOUSE FIRN_TRIALS_LARGE SET RESOURCE_MONITOR = FIRN_TRIALS;
 -- GRANT USAGE ON WAREHOUSE FIRN_TRIALS_LARGE TO ROLE FIRN_SERVICE;
 -- GRANT USAGE ON WAREHOUSE FIRN_TRIALS_LARGE TO ROLE FINANCE_READER;

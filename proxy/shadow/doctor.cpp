@@ -172,6 +172,17 @@ constexpr auto checks = std::to_array<Check>({
      "Use mode observe, and no per_statement routing, for teams that open transactions."},
 });
 
+/// Acceleration shortens a run with credits that neither a trial nor its budget sees.
+void is_not_accelerated(ServiceSession& session, const std::string& warehouse) {
+    const snowflake::QueryResult shown = session.run({"SHOW WAREHOUSES"});
+    for (const snowflake::Row& row : shown.rows) {
+        const std::string name = value_of(shown, row, "name");
+        const bool runs_trials = name == warehouse || name.starts_with(warehouse + "_");
+        require(!runs_trials || value_of(shown, row, "enable_query_acceleration") != "true",
+                "it is on for " + name);
+    }
+}
+
 void can_try(snowflake::ServiceLogin& login, const std::string& role, const std::string& warehouse) {
     ServiceSession session(login);
     require(warehouse_sizes(session).contains(warehouse),
@@ -228,6 +239,11 @@ void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& 
             continue;
         }
         const policy::Shadow trials = policy.shadow.value_or(policy::Shadow());
+        if (!trials.warehouse.empty()) {
+            passes("Team " + policy.team + " has trials without query acceleration",
+                   "Set ENABLE_QUERY_ACCELERATION = FALSE, or a costlier rewrite can count as proven.",
+                   [&] { is_not_accelerated(*session, trials.warehouse); });
+        }
         for (const std::string& role : trials.roles) {
             const bool is_pattern = role.find_first_of("*?") != std::string::npos;
             passes(

@@ -12,6 +12,7 @@ constexpr auto names = std::to_array<std::string_view>({
     "BINARY_OUTPUT_FORMAT",
     "DATE_INPUT_FORMAT",
     "DATE_OUTPUT_FORMAT",
+    "DEFAULT_NULL_ORDERING",
     "QUOTED_IDENTIFIERS_IGNORE_CASE",
     "SEARCH_PATH",
     "STRICT_JSON_OUTPUT",

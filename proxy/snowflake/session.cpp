@@ -40,7 +40,9 @@ bool Parameters::set(std::string_view name, std::string_view value) {
     last_report = 0;
     for (const Watched& parameter : watched) {
         if (equals_ignoring_case(name, parameter.name)) {
-            this->*parameter.differs = squeezed(value) != parameter.default_value;
+            // SHOW PARAMETERS is documented to end the search path in a comma.
+            const std::string_view list = value.ends_with(',') ? value.substr(0, value.size() - 1) : value;
+            this->*parameter.differs = squeezed(list) != parameter.default_value;
             return true;
         }
     }

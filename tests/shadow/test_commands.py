@@ -122,6 +122,19 @@ def test_doctor_fails_a_policy_under_which_no_trial_can_run(command, tmp_path, t
     assert (done.returncode, failed_checks(done)) == (1, ["Team bi can run trials"])
 
 
+def test_doctor_fails_a_trial_warehouse_with_query_acceleration(command, warehouse, tmp_path):
+    def accelerated(request, answer):
+        request.json["sqlText"] = (
+            """select 'FIRN_TRIALS' as "name", 'X-Small' as "size", 'true' as "enable_query_acceleration" """
+        )
+        return answer(request)
+
+    warehouse.faults.intercept(accelerated, sql="show warehouses", times=None)
+    (tmp_path / "bi.yaml").write_text(policy())
+    done = command("doctor", "--policies", tmp_path)
+    assert failed_checks(done) == ["Team bi has trials without query acceleration"]
+
+
 def test_doctor_names_each_thing_that_is_wrong(command, warehouse, tmp_path):
     def without_figures(*_):
         return json_response({"success": True, "data": {"queries": [{"status": "SUCCESS"}]}})

@@ -299,6 +299,20 @@ TEST(Parameters, ARepeatedReportStillUndoesAnyChangeSince) {
     }
 }
 
+TEST(Parameters, TheDefaultSearchPathMayEndInAComma) {
+    snowflake::Parameters parameters;
+    parameters.set("SEARCH_PATH", "$current, $public,");
+    EXPECT_FALSE(parameters.search_path);
+    parameters.set("SEARCH_PATH", "$current, $public, other,");
+    EXPECT_TRUE(parameters.search_path);
+}
+
+TEST(Parameters, TheOrderOfNullsIsKeptForTrials) {
+    snowflake::Parameters parameters;
+    parameters.set_all(json::Document(R"({"default_null_ordering":"FIRST"})").root());
+    EXPECT_EQ(parameters.for_results.values().at("DEFAULT_NULL_ORDERING"), "FIRST");
+}
+
 TEST(Parameters, ALateReplyChangesOnlyWhatItReports) {
     const snowflake::Parameters when_sent;
     snowflake::Parameters live = when_sent;
