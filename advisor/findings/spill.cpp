@@ -37,8 +37,8 @@ Finding describe(const Job& job, const Runs& spilling) {
         .trade_off = "A larger warehouse also idles at twice the price, so move only this job to it.",
         .sql = fill(
             "CREATE WAREHOUSE IF NOT EXISTS {} WAREHOUSE_SIZE = {}\n  AUTO_SUSPEND = 60 AUTO_RESUME = TRUE "
-            "INITIALLY_SUSPENDED = TRUE\n  GENERATION = '<as now>' ENABLE_QUERY_ACCELERATION = <as now>;\n-- "
-            "Run the statement there, and compare its execution time.",
+            "INITIALLY_SUSPENDED = TRUE\n  GENERATION = '<as now>' ENABLE_QUERY_ACCELERATION = <as now>;\n"
+            "-- Run the statement there, and compare its execution time.",
             {with_suffix(warehouse_of(last), "_BIG"), next_size.empty() ? "<next size>" : next_size}),
         .assumption = "With local spill alone, a larger size is faster but often costs the same.",
         .job = &job,
@@ -54,8 +54,9 @@ Finding describe(const Job& job, const Runs& spilling) {
 void detect(const Workload& workload, Findings& findings) {
     for (const Job& job : workload.jobs) {
         const Runs spilling = where(job.runs, spills);
-        const bool is_one_grave_run = job.runs.size() == 1 && spills_remotely(*job.runs.front()) &&
-                                      job.runs.front()->execution >= least_execution_if_once;
+        const bool is_one_grave_run = job.runs.size() == 1 && !spilling.empty() &&
+                                      spills_remotely(*spilling.front()) &&
+                                      spilling.front()->execution >= least_execution_if_once;
         if (is_habit(spilling, job.runs)) {
             findings.push_back(describe(job, spilling));
         } else if (is_one_grave_run) {

@@ -186,6 +186,13 @@ def test_an_adaptive_warehouse_gets_no_price_and_no_advice_on_its_size():
     assert "adaptive warehouses" in str(adaptive["limits"])
 
 
+@pytest.mark.parametrize(("size", "kinds"), [("Small", ["spill"]), ("ADAPTIVE", [])])
+def test_one_grave_spill_counts_only_on_a_warehouse_that_has_a_size(size, kinds):
+    history = History()
+    history.add("select * from a", 0, HOUR, warehouse_size=size, bytes_spilled_to_remote_storage=GB)
+    assert [each["kind"] for each in analyze(history.csv())["findings"]] == kinds
+
+
 def sql_of(history, kind):
     (finding,) = (each for each in analyze(history.csv())["findings"] if each["kind"] == kind)
     return finding["sql"]
