@@ -55,9 +55,9 @@ void detect(const Workload& workload, Findings& findings) {
                          fill("{} of them changed no row.", {format::percent(share(empty, merges))})},
             .advice = "Run it in a task that starts only when a stream on a source has data. That check "
                       "wakes no warehouse.",
-            .trade_off = "A MERGE that also depends on the time misses runs. A stream goes stale if it is "
-                         "not advanced "
-                         "within the source's retention, or if the source is replaced.",
+            .trade_off =
+                "A MERGE that also depends on the time misses runs. A stream goes stale if it is not "
+                "advanced within the source's retention, or if the source is replaced.",
             .sql = gated_task(table, *merges.back(), *period),
             .assumption = "The empty runs stop, with their idle time.",
             .claim = Claim{empty, 1, 1},

@@ -57,8 +57,8 @@ void detect(const Workload& workload, Findings& findings) {
             .sql =
                 "-- For tasks, with the root suspended; elsewhere, remove the edge in the scheduler.\n"
                 "ALTER TASK <the waiting task> ADD AFTER <an earlier task>;  -- If it would have none left.\n"
-                "ALTER TASK <the waiting task> REMOVE AFTER <the task that builds this table>;\nALTER TASK "
-                "<the root> RESUME;",
+                "ALTER TASK <the waiting task> REMOVE AFTER <the task that builds this table>;\n"
+                "ALTER TASK <the root> RESUME;",
             .assumption = "The gain is an earlier finish, not credits.",
             .job = &job,
         });

@@ -20,9 +20,7 @@ Outline outline(std::string_view sql) {
     for (sql::TokenIndex i = 0; i < most_leading_words && tokens[i].kind == sql::TokenKind::word; ++i) {
         found.leading_words.emplace_back(tokens[i].name->text);
     }
-    for (const sql::Token& token : tokens.list) {
-        found.calls_last_query_id |= token.name != nullptr && token.name->folded->text == "LAST_QUERY_ID";
-    }
+    found.calls_last_query_id = tokens.has_name("LAST_QUERY_ID");
     found.comments = std::move(tokens.comments);
     return found;
 }

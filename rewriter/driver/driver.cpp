@@ -28,10 +28,7 @@ const Reason* objection_to(const Tokens& tokens, const Wrapper& wrapper) {
     if (wrapper.restricts_query) {
         return &restricted_statement;
     }
-    const bool names_its_text = std::ranges::any_of(tokens.list, [](const Token& token) {
-        return token.name != nullptr && token.name->folded->text == "CURRENT_STATEMENT";
-    });
-    return names_its_text ? &reads_own_text : nullptr;
+    return tokens.has_name("CURRENT_STATEMENT") ? &reads_own_text : nullptr;
 }
 
 /// The statement as it stands after some passes.

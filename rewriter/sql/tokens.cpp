@@ -88,6 +88,11 @@ bool Tokens::same(Range a, Range b) const {
     return true;
 }
 
+bool Tokens::has_name(std::string_view name) const {
+    return std::ranges::any_of(
+        list, [&](const Token& token) { return token.name != nullptr && token.name->folded->text == name; });
+}
+
 bool Tokens::has_positional_bind(Range range) const {
     return any_within(positional_binds, range);
 }

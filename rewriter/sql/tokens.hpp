@@ -91,6 +91,8 @@ struct Tokens {
     /// Whether the ranges are the same up to layout, comments and the case of unquoted words.
     bool same(Range a, Range b) const;
 
+    /// Whether any token is this name, quoted or not and in any case. `name` is in upper case.
+    bool has_name(std::string_view name) const;
     bool has_positional_bind(Range range) const;
     bool has_bind(Range range) const;
 };
