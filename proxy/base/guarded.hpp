@@ -17,7 +17,7 @@ public:
         Value& operator*() const { return value_; }
 
     private:
-        std::lock_guard<std::mutex> lock_;
+        std::unique_lock<std::mutex> lock_;
         Value& value_;
     };
 

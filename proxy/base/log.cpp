@@ -14,6 +14,7 @@
 #include <thread>
 
 #include "proxy/base/background.hpp"
+#include "proxy/base/lull.hpp"
 #include "proxy/base/once_a_minute.hpp"
 #include "proxy/base/units.hpp"
 
@@ -66,6 +67,7 @@ private:
                 on_error_(error.what());
             }
             std::this_thread::sleep_for(Duration(10));
+            await_lull();
             lock.lock();
         }
     }

@@ -1,20 +1,19 @@
 #include "proxy/base/short_spells.hpp"
 
-#include <thread>
+#include "proxy/base/lull.hpp"
 
 namespace firn::proxy {
 namespace {
 
-/// About as long as one or two statements take an I/O thread.
-constexpr std::chrono::microseconds spell{150};
-constexpr std::chrono::microseconds rest{400};
+/// Mostly over before the lull is. Shorter ones leave the writer behind, and it then stops resting.
+constexpr std::chrono::microseconds spell{400};
 
 thread_local ShortSpells* current_spells = nullptr;
 
 }  // namespace
 
 ShortSpells::ShortSpells(std::function<bool()> is_urgent)
-    : is_urgent_(std::move(is_urgent)), end_of_spell_(Clock::now() + spell) {
+    : is_urgent_(std::move(is_urgent)), end_of_spell_(Clock::now()) {
     current_spells = this;
 }
 
@@ -27,7 +26,7 @@ void ShortSpells::rest_if_due() {
         return;
     }
     if (!current_spells->is_urgent_()) {
-        std::this_thread::sleep_for(rest);
+        await_lull();
     }
     current_spells->end_of_spell_ = Clock::now() + spell;
 }

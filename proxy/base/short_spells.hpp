@@ -7,11 +7,12 @@
 
 namespace firn::proxy {
 
-/// While one exists, its thread works in short spells and sleeps between them. With few cores, milliseconds
-/// of work without a break would crowd the I/O threads onto the others, and statements would queue.
+/// While one exists, its thread works in short spells, each at the start of a lull. With few cores,
+/// milliseconds of work without a break would crowd the I/O threads onto the others, and statements would
+/// queue.
 class ShortSpells {
 public:
-    /// Asks `is_urgent` at the end of each spell, and goes straight on if it is.
+    /// Asks `is_urgent` before each spell, and goes straight on if it is.
     explicit ShortSpells(std::function<bool()> is_urgent);
     ShortSpells(const ShortSpells&) = delete;
     ShortSpells& operator=(const ShortSpells&) = delete;

@@ -1,6 +1,7 @@
 #include "proxy/gateway/recorder.hpp"
 
 #include "proxy/base/text.hpp"
+#include "proxy/net/loop.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -63,12 +64,18 @@ void Recorder::decided(const Statement& statement, Plan&& plan, const Submission
     if (!tracker_.decide(statement, std::move(plan))) {
         return;
     }
-    const auto progress = statement->lock();
-    ledger_.save_decision(without_claims(progress->decision, submission.caller.api), Version::first);
+    do_soon(statement, [this, statement, api = submission.caller.api] {
+        const auto progress = statement->lock();
+        // One that has ended meanwhile is saved with its outcome.
+        if (progress->is_new_to_ledger && !progress->is_unreported) {
+            progress->is_new_to_ledger = false;
+            ledger_.save_decision(without_claims(progress->decision, api), Version::first);
+        }
+    });
 }
 
 void Recorder::falling_back(const Statement& statement, const Reply& failure) {
-    const auto progress = statement->lock();
+    const auto progress = lock_reported(statement);
     Decision& decision = progress->decision;
     if (decision.action == Action::fell_back) {
         // An earlier attempt at the fallback got no answer, and the client may have cancelled since.
@@ -88,7 +95,7 @@ void Recorder::falling_back(const Statement& statement, const Reply& failure) {
 }
 
 bool Recorder::aborted(const Statement& statement, bool may_be_held) {
-    const auto progress = statement->lock();
+    const auto progress = lock_reported(statement);
     progress->aborted = true;
     if (!progress->decided || !may_be_held || !progress->attempts.none_got_through()) {
         return !progress->decided;
@@ -103,7 +110,7 @@ bool Recorder::aborted(const Statement& statement, bool may_be_held) {
 }
 
 void Recorder::withholding_rewrite(const Statement& statement, Action action, const Reason& reason) {
-    const auto progress = statement->lock();
+    const auto progress = lock_reported(statement);
     if (progress->decision.action != Action::rewritten) {
         return;  // Another attempt has settled it meanwhile.
     }
@@ -121,7 +128,7 @@ void Recorder::withholding_rewrite(const Statement& statement, Action action, co
 void Recorder::running(const Statement& statement, const Reply& reply, std::optional<net::Request> original) {
     std::string query_id;
     {
-        const auto progress = statement->lock();
+        const auto progress = lock_reported(statement);
         progress->last_heard_of = Clock::now();
         if (!reply.query_id.empty() && reply.query_id != progress->decision.query_id) {
             adopt_query_id(progress->decision, reply);
@@ -135,7 +142,12 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
 }
 
 void Recorder::finished(const Statement& statement, const Reply& reply, Via via) {
-    const auto progress = statement->lock();
+    note_outcome(statement, reply, via);
+    do_soon(statement, [this, statement] { lock_reported(statement); });
+}
+
+void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via via) {
+    const auto progress = lock_reported(statement);
     Decision& decision = progress->decision;
     adopt_query_id(decision, reply);
     const bool first = decision.outcome == Outcome::pending;
@@ -146,14 +158,13 @@ void Recorder::finished(const Statement& statement, const Reply& reply, Via via)
     }
     if (first) {
         decision.elapsed_ms = std::max<std::int64_t>(unix_millis() - decision.started_at, 0);
-        ledger_.add_to_totals(decision);
-    }
-    const ledger::TreatmentText& treatment = *save(*progress).treatment;
-    if (first) {
-        metrics_.count(decision, treatment);
-    }
-    if (first || via == Via::submission) {
-        write_line(*progress, treatment, !first);
+        metrics_.count(decision, *ledger::text_of(decision));
+        progress->is_unreported = true;
+    } else {
+        const ledger::TreatmentText& treatment = *save(*progress).treatment;
+        if (via == Via::submission) {
+            write_line(*progress, treatment, true);
+        }
     }
     if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
@@ -182,7 +193,7 @@ void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
     std::string key;
     bool is_pending = false;
     {
-        const auto progress = statement->lock();
+        const auto progress = lock_reported(statement);
         progress->last_heard_of = Clock::now();
         add_other_id(progress->decision, progress->decision.request_id);
         save(*progress, without_claims(progress->decision, api));
@@ -204,12 +215,32 @@ void Recorder::quarantine(const Decision& decision) {
     }
 }
 
+void Recorder::do_soon(const Statement& statement, std::function<void()> paperwork) {
+    // Any other statement may change its session, and replicas read each other's decisions. Either way, a
+    // flush of the ledger may follow, which must include this.
+    if (!ledger_.is_shared() && statement->lock()->decision.kind == to_string(StatementKind::query)) {
+        net::when_idle(std::move(paperwork));
+    } else {
+        paperwork();
+    }
+}
+
+Guarded<Progress>::Access Recorder::lock_reported(const Statement& statement) {
+    auto progress = statement->lock();
+    if (std::exchange(progress->is_unreported, false)) {
+        ledger_.add_to_totals(progress->decision);
+        write_line(*progress, *save(*progress).treatment, false);
+    }
+    return progress;
+}
+
 const ledger::DecisionText& Recorder::save(Progress& progress) {
     return save(progress, ledger::DecisionText(progress.decision));
 }
 
 const ledger::DecisionText& Recorder::save(Progress& progress, ledger::DecisionText text) {
-    ledger_.save_decision(text);
+    ledger_.save_decision(text,
+                          std::exchange(progress.is_new_to_ledger, false) ? Version::first : Version::later);
     return progress.saved.emplace(std::move(text));
 }
 

@@ -84,6 +84,8 @@ struct Progress {
     /// which other text than the decided one does afterwards.
     bool decided = false;
     bool aborted = false;
+    bool is_new_to_ledger = false;  ///< Decided here, and not yet saved.
+    bool is_unreported = false;  ///< It has ended, and its log line and its record are still to be written.
     Attempts attempts;
     /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
     std::optional<std::size_t> text_hash;

@@ -2,6 +2,7 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/net/loop.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -76,10 +77,16 @@ bool Tracker::decide(const Statement& statement, Plan&& plan) {
     progress->analysis = std::move(plan.analysis);
     progress->watch = std::move(plan.watch);
     progress->decided = true;
+    progress->is_new_to_ledger = true;
     if (progress->analysis || progress->watch) {
         by_request_.weigh_again(statement, *progress);
     }
     return true;
+}
+
+void Tracker::close(Statement statement) {
+    net::when_idle(
+        [this, statement = std::move(statement)]() mutable { by_request_.pack(std::move(statement)); });
 }
 
 Task<Statement> Tracker::by_request(const Caller& caller, std::string request_id) {

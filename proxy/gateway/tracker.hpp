@@ -23,7 +23,7 @@ public:
     /// Makes `plan` the statement's, unless another attempt was first. Returns whether it did.
     bool decide(const Statement& statement, Plan&& plan);
     /// For an attempt that has been answered.
-    void close(Statement statement) { by_request_.pack(std::move(statement)); }
+    void close(Statement statement);
     /// Null if there is none.
     Task<Statement> by_request(const Caller& caller, std::string request_id);
     Task<std::shared_ptr<const Followed>> by_query(std::string query_id);

@@ -1,3 +1,4 @@
+#include "proxy/base/lull.hpp"
 #include "proxy/net/loop_state.hpp"
 #include "proxy/net/wakeup.hpp"
 
@@ -46,10 +47,23 @@ void keep_ticking(Loop::State& loop) {
     });
 }
 
-void run_stages(Loop::State& loop) {
-    // Removed only afterwards: while the queue is not empty, no further run is posted.
-    for (; !loop.between_stages.empty(); loop.between_stages.pop_front()) {
-        loop.between_stages.front().resume();
+/// Returns whether there were any. A stream of them, such as of handshakes, must not hold up the agenda.
+bool handle_ready_events(asio::io_context& io) {
+    constexpr int most_events = 128;
+    int handled = 0;
+    while (handled < most_events && io.poll_one() > 0) {
+        ++handled;
+    }
+    return handled > 0;
+}
+
+void run_until_drained(Loop::State& loop) {
+    for (Deadline idle_since = Clock::now(); loop.io.run_one() > 0; idle_since = Clock::now()) {
+        loop.agenda.note_wait(idle_since, Clock::now());
+        while (handle_ready_events(loop.io) || !loop.agenda.is_empty()) {
+            loop.agenda.run_round(Clock::now());
+        }
+        announce_lull();
     }
 }
 
@@ -60,11 +74,19 @@ bool EndOfStage::await_ready() {
 }
 
 void EndOfStage::await_suspend(std::coroutine_handle<> task) {
-    Loop::State& loop = Loop::current().state();
-    if (loop.between_stages.empty()) {
-        asio::post(loop.io, [&loop] { run_stages(loop); });
+    Loop::current().state().agenda.add_continuing(task);
+}
+
+void StartOfRequest::await_suspend(std::coroutine_handle<> task) {
+    Loop::current().state().agenda.add_new(task);
+}
+
+void when_idle(std::function<void()> chore) {
+    if (current_loop == nullptr) {
+        chore();
+    } else {
+        current_loop->state().agenda.add_chore(std::move(chore));
     }
-    loop.between_stages.push_back(task);
 }
 
 Task<> sleep_for(Duration pause) {
@@ -77,7 +99,7 @@ Loop::Loop(std::size_t index) : state_(std::make_unique<State>()) {
     keep_ticking(*state_);
     state_->thread = std::thread([this] {
         current_loop = this;
-        state_->io.run();
+        run_until_drained(*state_);
     });
 }
 

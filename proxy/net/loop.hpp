@@ -9,9 +9,8 @@
 
 namespace firn::proxy::net {
 
-/// Awaiting one lets the loop's other tasks that are ready come as far, and then goes on. Under load each
-/// stage thus runs for many requests in a row, while its code is still in the processor's caches.
-/// On a thread without a loop it does nothing.
+/// Awaiting one lets the loop's other tasks that are ready come as far, and then goes on. agenda.hpp says
+/// why. On a thread without a loop it does nothing.
 struct EndOfStage : std::suspend_always {
     static bool await_ready();
     static void await_suspend(std::coroutine_handle<> task);
@@ -20,6 +19,10 @@ struct EndOfStage : std::suspend_always {
 inline EndOfStage end_of_stage() {
     return {};
 }
+
+/// For bookkeeping that no reply needs. Chores run in order, once the loop has nothing else to do or within
+/// about 10 ms, and before it ends. They must not throw. A thread without a loop runs `chore` at once.
+void when_idle(std::function<void()> chore);
 
 /// Blocks no thread. Throws a net::Error once a drain's time is up, as a wait for a socket does.
 Task<> sleep_for(Duration pause);

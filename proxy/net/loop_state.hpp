@@ -4,10 +4,10 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <deque>
 #include <thread>
 #include <unordered_set>
 
+#include "proxy/net/agenda.hpp"
 #include "proxy/net/loop.hpp"
 
 namespace firn::proxy::net {
@@ -37,9 +37,14 @@ struct Loop::State {
     Timer tick{io};
     std::unordered_set<Watched*> watched;
     std::size_t tasks = 0;
-    std::deque<std::coroutine_handle<>> between_stages;
+    Agenda agenda;
     std::optional<Deadline> drain_deadline;
     std::thread thread;
+};
+
+/// Awaiting one lets the work on older requests go first.
+struct StartOfRequest : std::suspend_always {
+    static void await_suspend(std::coroutine_handle<> task);
 };
 
 /// Awaits an Asio operation: `start` gets the handler to pass to it. What the handler is given

@@ -7,6 +7,7 @@
 #include "proxy/base/digest.hpp"
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/log.hpp"
+#include "proxy/net/loop.hpp"
 #include "proxy/net/workers.hpp"
 #include "proxy/shadow/shadow.hpp"
 
@@ -19,6 +20,13 @@ Value run(Task<Value> task) {
         std::terminate();
     }
     return task.await_resume();
+}
+
+inline void run_on_a_loop(std::function<Task<>()> test) {
+    net::Loop loop(0);
+    loop.spawn(std::move(test));
+    loop.drain(Clock::now() + std::chrono::minutes(1));
+    loop.join();
 }
 
 /// Waits for another thread, such as the ledger's writer.

@@ -94,12 +94,18 @@ protected:
         gateway->set_policies(policy::load_files({{"a.yaml", text}}).policies);
     }
 
-    std::string call(const std::string& method, const std::string& target, const std::string& body = "") {
+    net::Request request_for(const std::string& method, const std::string& target,
+                             const std::string& body) const {
         net::Request request;
         request.method = method;
         request.target = target;
         request.headers.add("Authorization", "Snowflake Token=\"" + token + "\"");
         request.body.bytes = body;
+        return request;
+    }
+
+    std::string call(const std::string& method, const std::string& target, const std::string& body = "") {
+        net::Request request = request_for(method, target, body);
         return run(gateway->handle(request)).body.bytes;
     }
 
@@ -407,6 +413,38 @@ TEST_F(GatewayTest, AStatementThatHasEndedIsNotFollowedForAReplyThatWasLost) {
     lose_the_reply("never-retried");
     EXPECT_GT(bytes_that_giving_up_frees(), 0U);
     EXPECT_EQ(logged("request_id") + " " + logged("outcome"), "never-retried unknown");
+}
+
+TEST_F(GatewayTest, AQueryIsReportedAfterItsReplyButBeforeARetryChangesIt) {
+    snowflake.replies = {success, R"({"success":true,"data":{"queryId":"afresh"}})"};
+    std::vector<std::size_t> lines_at_reply;
+    run_on_a_loop([&]() -> Task<> {
+        for (int attempt = 0; attempt < 2; ++attempt) {
+            net::Request request = request_for("POST", "/queries/v1/query-request?requestId=id",
+                                               R"({"sqlText":"select costly"})");
+            co_await gateway->handle(request);
+            lines_at_reply.push_back(log.statements.size());
+        }
+    });
+    EXPECT_EQ(lines_at_reply, (std::vector<std::size_t>{0, 1}));
+    ASSERT_EQ(log.statements.size(), 2U);
+    EXPECT_EQ(json::Document(log.statements.front())["query_id"].text(), "done");
+    EXPECT_EQ(logged("query_id"), "afresh");
+    ASSERT_TRUE(run(ledger->flush()));
+    const auto store = ledger::Location(folder.path).open(ledger::Access::read_only);
+    std::vector<std::string> stored;
+    store->latest_decisions(10,
+                            [&](const ledger::Decision& decision) { stored.push_back(decision.query_id); });
+    EXPECT_EQ(stored, std::vector<std::string>{"afresh"});
+}
+
+TEST_F(GatewayTest, AWriteIsReportedBeforeItsReply) {
+    run_on_a_loop([&]() -> Task<> {
+        net::Request request =
+            request_for("POST", "/queries/v1/query-request?requestId=id", R"({"sqlText":"delete from t"})");
+        co_await gateway->handle(request);
+        EXPECT_EQ(log.statements.size(), 1U);
+    });
 }
 
 TEST_F(GatewayTest, ARenewalCannotAdoptAnotherSession) {

@@ -10,11 +10,10 @@
 namespace firn::proxy {
 namespace {
 
-/// Whether `work`, begun when a rest is due, gives it the chance.
+/// Whether `work` gives the first rest, which is due at once, a chance.
 bool offers_a_rest(const std::function<void()>& work) {
     bool offered = false;
     const ShortSpells spells([&] { return offered = true; });
-    std::this_thread::sleep_for(Duration(2));
     work();
     return offered;
 }

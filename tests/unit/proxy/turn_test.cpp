@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "proxy/net/loop.hpp"
+#include "tests/unit/proxy/fakes.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -24,13 +24,6 @@ struct HeldUse {
     Turn use;
     bool is_held = false;
 };
-
-void run_on_a_loop(std::function<Task<>()> test) {
-    net::Loop loop(0);
-    loop.spawn(std::move(test));
-    loop.drain(Clock::now() + 1min);
-    loop.join();
-}
 
 TEST(Turn, AnOverdueRequestWaitsUntilTheOneAheadIsSent) {
     run_on_a_loop([]() -> Task<> {
