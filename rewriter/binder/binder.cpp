@@ -20,6 +20,7 @@ struct Place {
     Cte* enclosing_cte = nullptr;
     bool is_frozen = false;
     bool in_aggregate = false;
+    bool in_unknown_call = false;  ///< Which may be an aggregate too.
 };
 
 void make_opaque(const Scope* scope) {
@@ -51,6 +52,7 @@ public:
         query.is_frozen = place.is_frozen;
         place.query = &query;
         place.in_aggregate = false;
+        place.in_unknown_call = false;
         place.ctes = bind_ctes(query, place);
 
         if (query.block != nullptr) {
@@ -309,6 +311,7 @@ private:
         }
         Place inside = place;
         inside.in_aggregate |= own.aggregate;
+        inside.in_unknown_call |= own.unknown_call;
         for_each_child(*expr, [&](Expr& child) {
             bind_expression(&child, inside);
             expr->traits.add(child.traits);
@@ -341,7 +344,8 @@ private:
             make_opaque(&scope);
             open_neighbours(*place.query);
         }
-        if (place.in_aggregate && std::ranges::any_of(candidates, &Candidate::is_of_outer_query)) {
+        if ((place.in_aggregate || place.in_unknown_call) &&
+            std::ranges::any_of(candidates, &Candidate::is_of_outer_query)) {
             doubt_aggregate(reference, place);
         }
         if (may_come_from_column_list(reference, scope, statement_) ||
@@ -356,7 +360,7 @@ private:
 
     /// An aggregate over outer columns belongs to the outer query, and a bare name may be such a column.
     void doubt_aggregate(const Reference& argument, const Place& place) {
-        if (argument.candidates.front().is_of_outer_query()) {
+        if (place.in_aggregate && argument.candidates.front().is_of_outer_query()) {
             make_opaque(place.scope);
         }
         for (const Scope* scope = place.scope; scope != nullptr; scope = scope->outer) {
