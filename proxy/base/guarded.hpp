@@ -17,7 +17,7 @@ public:
         Value& operator*() const { return value_; }
 
     private:
-        std::unique_lock<std::mutex> lock_;
+        std::unique_lock<std::mutex> lock_;  ///< Movable, so that a function can return an Access.
         Value& value_;
     };
 

@@ -64,7 +64,7 @@ void Recorder::decided(const Statement& statement, Plan&& plan, const Submission
     if (!tracker_.decide(statement, std::move(plan))) {
         return;
     }
-    do_soon(statement, [this, statement, api = submission.caller.api] {
+    now_or_when_idle(statement, [this, statement, api = submission.caller.api] {
         const auto progress = statement->lock();
         // One that has ended meanwhile is saved with its outcome.
         if (progress->is_new_to_ledger && !progress->is_unreported) {
@@ -143,7 +143,7 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
 
 void Recorder::finished(const Statement& statement, const Reply& reply, Via via) {
     note_outcome(statement, reply, via);
-    do_soon(statement, [this, statement] { lock_reported(statement); });
+    now_or_when_idle(statement, [this, statement] { report_if_due(*statement->lock()); });
 }
 
 void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via via) {
@@ -215,9 +215,9 @@ void Recorder::quarantine(const Decision& decision) {
     }
 }
 
-void Recorder::do_soon(const Statement& statement, std::function<void()> paperwork) {
-    // Any other statement may change its session, and replicas read each other's decisions. Either way, a
-    // flush of the ledger may follow, which must include this.
+void Recorder::now_or_when_idle(const Statement& statement, std::function<void()> paperwork) {
+    // A flush of the ledger must include this. One may follow among replicas, and after any statement but a
+    // query, since it may change its session.
     if (!ledger_.is_shared() && statement->lock()->decision.kind == to_string(StatementKind::query)) {
         net::when_idle(std::move(paperwork));
     } else {
@@ -227,11 +227,15 @@ void Recorder::do_soon(const Statement& statement, std::function<void()> paperwo
 
 Guarded<Progress>::Access Recorder::lock_reported(const Statement& statement) {
     auto progress = statement->lock();
-    if (std::exchange(progress->is_unreported, false)) {
-        ledger_.add_to_totals(progress->decision);
-        write_line(*progress, *save(*progress).treatment, false);
-    }
+    report_if_due(*progress);
     return progress;
+}
+
+void Recorder::report_if_due(Progress& progress) {
+    if (std::exchange(progress.is_unreported, false)) {
+        ledger_.add_to_totals(progress.decision);
+        write_line(progress, *save(progress).treatment, false);
+    }
 }
 
 const ledger::DecisionText& Recorder::save(Progress& progress) {

@@ -26,7 +26,8 @@ public:
     void held() { ++counters_.statements_held; }
     /// Returns whether it will now never be sent. If not, it is Snowflake's to cancel.
     bool aborted(const Statement& statement, bool may_be_held);
-    /// Before anything is sent. The ledger gets it, so that a retry finds it even if firn dies meanwhile.
+    /// Before anything is sent. The decision is saved without waiting for the reply, so that a retry finds it
+    /// even if firn dies meanwhile.
     void decided(const Statement& statement, Plan&& plan, const Submission& submission);
     /// Before the client's text is sent in place of the rewrite that got `failure`.
     void falling_back(const Statement& statement, const snowflake::Reply& failure);
@@ -46,9 +47,10 @@ public:
 private:
     void note_outcome(const Statement& statement, const snowflake::Reply& reply, Via via);
     /// Runs `paperwork` now, or for a query after the replies that are under way.
-    void do_soon(const Statement& statement, std::function<void()> paperwork);
+    void now_or_when_idle(const Statement& statement, std::function<void()> paperwork);
     /// Locks the statement for a change. An outcome that is still to be reported is reported first.
     Guarded<Progress>::Access lock_reported(const Statement& statement);
+    void report_if_due(Progress& progress);
     const ledger::DecisionText& save(Progress& progress);
     const ledger::DecisionText& save(Progress& progress, ledger::DecisionText text);
     void write_line(const Progress& progress, const ledger::TreatmentText& treatment, bool is_retry);

@@ -85,6 +85,7 @@ bool Tracker::decide(const Statement& statement, Plan&& plan) {
 }
 
 void Tracker::close(Statement statement) {
+    // After the recorder's chores, whose references to the statement would keep it from being packed.
     net::when_idle(
         [this, statement = std::move(statement)]() mutable { by_request_.pack(std::move(statement)); });
 }
@@ -111,13 +112,18 @@ Task<std::shared_ptr<const Followed>> Tracker::by_query(std::string query_id) {
     if (auto followed = by_query_.find(query_id)) {
         co_return followed;
     }
-    std::optional<ledger::Decision> stored = co_await ledger_.decision_by_query_id(query_id);
-    if (!stored) {
-        co_return nullptr;
-    }
     auto followed = std::make_shared<Followed>();
     followed->query_id = query_id;
-    followed->statement = restore(std::move(*stored));
+    if (const auto kept_under = detached_.find(query_id)) {
+        followed->statement = by_request_.find(*kept_under);
+    }
+    if (!followed->statement) {
+        std::optional<ledger::Decision> stored = co_await ledger_.decision_by_query_id(query_id);
+        if (!stored) {
+            co_return nullptr;
+        }
+        followed->statement = restore(std::move(*stored));
+    }
     const auto progress = followed->statement->lock();
     // Its request id may have been used again since, for another statement.
     const bool same =
@@ -150,6 +156,10 @@ void Tracker::stop_following(const Statement& statement, const Progress& progres
     const ledger::Decision& decision = progress.decision;
     by_query_.erase(decision.query_id);
     by_query_.erase(decision.key);  // What it is followed under after a lost reply.
+    if (decision.outcome == ledger::Outcome::detached && !decision.query_id.empty()) {
+        detached_.put(decision.query_id, std::make_shared<const std::string>(progress.kept_under),
+                      progress.kept_under.size());
+    }
     if (decision.was_resent() && by_query_.find(decision.rewrite_query_id)) {
         // The client knows the rewrite's query id, and may use it again.
         const auto followed = std::make_shared<Followed>(Followed{decision.rewrite_query_id, statement});

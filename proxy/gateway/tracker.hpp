@@ -35,7 +35,7 @@ public:
     /// Stops following, and returns, the statements that nobody has asked about since `since`.
     std::vector<Statement> take_abandoned(Deadline since);
 
-    std::size_t bytes() const { return by_request_.bytes() + by_query_.bytes(); }
+    std::size_t bytes() const { return by_request_.bytes() + by_query_.bytes() + detached_.bytes(); }
 
 private:
     Task<Statement> by_key(const Caller& caller, std::string key);
@@ -44,6 +44,9 @@ private:
     ledger::Ledger& ledger_;
     RecentStatements by_request_{32 * mib};
     LruCache<const Followed> by_query_{128 * mib};
+    /// From an async statement's query id to its place in `by_request_`. A poll can come before the ledger
+    /// has it.
+    LruCache<const std::string> detached_{mib};
 };
 
 }  // namespace firn::proxy::gateway

@@ -18,6 +18,8 @@ constexpr Duration pause_between_writes = 50ms;
 constexpr Duration pause_between_shared_writes = 20ms;
 /// A write rests between spells of work only for this long, so that the writer keeps up with any load.
 constexpr Duration longest_leisurely_write = 50ms;
+/// With so few changes the load is light, and a write need not rest at all.
+constexpr std::size_t largest_light_batch = 32;
 constexpr Duration pause_after_failure = 1s;
 constexpr Duration maintenance_interval = 1min;
 /// For what other processes write: the kill switch and the quarantine.
@@ -261,8 +263,9 @@ void Ledger::write_until_stopped() {
         const bool is_retry = is_failing_;
         lock.unlock();
         const Deadline late = Clock::now() + longest_leisurely_write;
+        const bool is_light = batch.size() <= largest_light_batch;
         const bool worked = with_store(writer_store_, [&](Store& store) {
-            const ShortSpells spells([&] { return Clock::now() >= late || is_awaited(); });
+            const ShortSpells spells([&] { return is_light || Clock::now() >= late || is_awaited(); });
             if (is_retry && Clock::now() >= next_look_) {
                 follow_others(store, batch);  // A store that refuses writes may still tell of a pause.
             }

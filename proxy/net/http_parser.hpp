@@ -1,4 +1,4 @@
-// Reads one HTTP/1.1 message from bytes that come in any pieces. The only user of Beast.
+// Reads one HTTP/1.1 message from bytes that come in any pieces. Beast does the parsing.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+#include <boost/asio/executor_work_guard.hpp>
+
 #include "proxy/base/lull.hpp"
 #include "proxy/net/loop_state.hpp"
 #include "proxy/net/wakeup.hpp"
@@ -21,6 +23,7 @@ struct Detached {
 };
 
 Detached run_counted(Loop::State& loop, std::function<Task<>()> start) {
+    const auto keeps_running = asio::make_work_guard(loop.io);  // Asio does not see a task on the agenda.
     ++loop.tasks;
     co_await start();
     --loop.tasks;

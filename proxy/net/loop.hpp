@@ -20,8 +20,18 @@ inline EndOfStage end_of_stage() {
     return {};
 }
 
+/// Awaiting one lets the work on older requests go first.
+struct StartOfRequest : std::suspend_always {
+    static void await_suspend(std::coroutine_handle<> task);
+};
+
+inline StartOfRequest start_of_request() {
+    return {};
+}
+
 /// For bookkeeping that no reply needs. Chores run in order, once the loop has nothing else to do or within
-/// about 10 ms, and before it ends. They must not throw. A thread without a loop runs `chore` at once.
+/// about 10 ms, and before it ends. An exception ends the process. A thread without a loop runs `chore` at
+/// once.
 void when_idle(std::function<void()> chore);
 
 /// Blocks no thread. Throws a net::Error once a drain's time is up, as a wait for a socket does.

@@ -42,11 +42,6 @@ struct Loop::State {
     std::thread thread;
 };
 
-/// Awaiting one lets the work on older requests go first.
-struct StartOfRequest : std::suspend_always {
-    static void await_suspend(std::coroutine_handle<> task);
-};
-
 /// Awaits an Asio operation: `start` gets the handler to pass to it. What the handler is given
 /// besides the error code goes to `*result`.
 template <typename Start, typename Result = std::nullptr_t>

@@ -140,6 +140,9 @@ Task<std::size_t> Stream::read(std::string& buffer, Deadline deadline, Socket::U
     if (!tls_ || SSL_has_pending(tls_.get()) == 0) {
         co_await socket_.wait(until, deadline);
     }
+    if (until == Socket::Until::next_request) {
+        co_await start_of_request();
+    }
     while (true) {
         const Step step = try_read(buffer, read_size);
         if (!step.blocked) {

@@ -99,10 +99,6 @@ Task<> Socket::wait(Until until, Deadline deadline) {
     if (error) {
         throw to_error(error);
     }
-    if (until == Until::next_request) {
-        const StartOfRequest start;
-        co_await start;
-    }
 }
 
 struct Listener::State final : Watched {

@@ -87,7 +87,7 @@ def stored_decisions(firn):
 
 
 def wait_for_ledger(firn, text):
-    """Waits until a decision that holds `text` has been written, and with it all that came before."""
+    """Waits until a decision that holds `text` has been written. Other threads' may come later."""
     wait_for(lambda: text in stored_decisions(firn), "the ledger")
 
 
