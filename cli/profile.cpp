@@ -6,6 +6,7 @@
 #include "cli/analyze/fetch.hpp"
 #include "cli/analyze/json.hpp"
 #include "cli/commands.hpp"
+#include "proxy/base/text.hpp"
 
 namespace firn::cli {
 namespace {
@@ -29,7 +30,7 @@ int run(const Arguments& arguments) {
     const auto add = [&](const Row& row) { operators.push_back(to_operator(row)); };
     const RowReader reader{.columns = operator_columns, .on_row = add};
     if (is_query_id(arguments.source)) {
-        const std::string id = proxy::snowflake::quote_text(arguments.source);
+        const std::string id = proxy::sql_string(arguments.source);
         fetch_rows(arguments.login, "SELECT * FROM TABLE(GET_QUERY_OPERATOR_STATS(" + id + "))", reader,
                    bad_rows);
     } else if (arguments.source != "-" && !std::filesystem::exists(arguments.source)) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "advisor/findings/finding.hpp"
+#include "advisor/text/ascii.hpp"
 
 namespace firn::advisor {
 namespace {

@@ -1,5 +1,6 @@
 // A scheduled MERGE that mostly changes nothing.
 #include "advisor/findings/finding.hpp"
+#include "advisor/text/ascii.hpp"
 
 namespace firn::advisor {
 namespace {

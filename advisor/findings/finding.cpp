@@ -44,14 +44,6 @@ std::string warehouse_of(const Run& run) {
                                                                    : sql_name(run.warehouse->name);
 }
 
-std::string sql_string(std::string_view text) {
-    std::string quoted = "'";
-    for (const char c : text) {
-        quoted.append(c == '\'' || c == '\\' ? 2 : 1, c);
-    }
-    return quoted + "'";
-}
-
 std::string with_suffix(const std::string& name, std::string_view suffix) {
     return std::string(name).insert(name.size() - (name.ends_with('"') ? 1 : 0), suffix);
 }

@@ -65,8 +65,6 @@ bool is_large(const Runs& writes);
 
 /// The warehouse's name for SQL, or a placeholder.
 std::string warehouse_of(const Run& run);
-/// `text` as an SQL string.
-std::string sql_string(std::string_view text);
 /// A name in the same schema: DB.S.T and "_TASK" give DB.S.T_TASK.
 std::string with_suffix(const std::string& name, std::string_view suffix);
 /// Such as '15 MINUTE', for a task's SCHEDULE.

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "advisor/findings/finding.hpp"
+#include "advisor/text/ascii.hpp"
 
 namespace firn::advisor {
 namespace {

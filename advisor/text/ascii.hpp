@@ -1,4 +1,4 @@
-// Case, white space and lists of words. Bytes beyond ASCII stay as they are, whatever the locale.
+// Case, white space, quotes and lists of words. Bytes beyond ASCII stay as they are, whatever the locale.
 #pragma once
 
 #include <string>
@@ -33,6 +33,15 @@ inline std::string_view trim(std::string_view text) {
         return text.substr(0, 0);
     }
     return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+}
+
+/// `text` as an SQL string.
+inline std::string sql_string(std::string_view text) {
+    std::string quoted = "'";
+    for (const char c : text) {
+        quoted.append(c == '\'' || c == '\\' ? 2 : 1, c);
+    }
+    return quoted + "'";
 }
 
 template <typename Words>

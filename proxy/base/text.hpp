@@ -11,6 +11,7 @@
 namespace firn::proxy {
 
 using advisor::join;
+using advisor::sql_string;
 using advisor::to_lower;
 using advisor::to_upper;
 using advisor::trim;

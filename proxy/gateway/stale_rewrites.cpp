@@ -82,13 +82,6 @@ void mind_overtaken_ddl(const Caller& caller, const Statement& statement) {
     }
 }
 
-bool in_same_context(const Caller& caller, const Decision& decision) {
-    if (!caller.shared) {
-        return true;  // The SQL API's context is in the request itself.
-    }
-    return reads_alike(caller.shared->lock()->session.context, decision.context);
-}
-
 void note_session(const Caller& caller, Progress& progress) {
     if (!caller.shared) {
         return;

@@ -25,9 +25,6 @@ void mind_ddl_in_doubt(const Caller& caller, Progress& progress);
 /// The same afterwards. DDL holds back no USE, which may thus have overtaken it.
 void mind_overtaken_ddl(const Caller& caller, const Statement& statement);
 
-/// Whether the client's text would still mean what it meant when it was first submitted.
-bool in_same_context(const Caller& caller, const ledger::Decision& decision);
-
 /// Notes in `progress`, whose lock the caller holds, how the attempt that is about to be sent finds the
 /// session.
 void note_session(const Caller& caller, Progress& progress);

@@ -91,8 +91,7 @@ void hashes_results(ServiceSession& session) {
     const auto hash = [&](const std::string& rows) {
         const std::string id =
             session.run_unseen({"SELECT * FROM (VALUES " + rows + ") AS t (a, b)"}).query_id;
-        return scalar(session,
-                      "SELECT HASH_AGG(*) FROM TABLE(RESULT_SCAN(" + snowflake::quote_text(id) + "))");
+        return scalar(session, "SELECT HASH_AGG(*) FROM TABLE(RESULT_SCAN(" + sql_string(id) + "))");
     };
     const std::string plain = hash("(1, 2), (3, 4)");
     require(plain == hash("(3, 4), (1, 2)"), "it depends on the order of rows");

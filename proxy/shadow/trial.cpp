@@ -228,8 +228,8 @@ private:
     Digest digest_of(const std::string& query_id) {
         snowflake::QueryResult answer;
         try {
-            answer = session_.run(query("SELECT COUNT(*), HASH_AGG(*) FROM TABLE(RESULT_SCAN(" +
-                                        snowflake::quote_text(query_id) + "))"));
+            answer = session_.run(
+                query("SELECT COUNT(*), HASH_AGG(*) FROM TABLE(RESULT_SCAN(" + sql_string(query_id) + "))"));
         } catch (const ServiceError& error) {
             if (!is_about_the_text(error)) {
                 throw;

@@ -232,7 +232,7 @@ void ServiceSession::use(const std::string& kind, const std::string& name) {
         return;
     }
     try {
-        run({"USE " + to_upper(kind) + " IDENTIFIER(" + quote_text(name) + ")"});
+        run({"USE " + to_upper(kind) + " IDENTIFIER(" + sql_string(name) + ")"});
     } catch (const ServiceError& error) {
         throw ServiceError(error.code, "cannot use the " + kind + " " + name + ": " + error.what());
     }
@@ -300,14 +300,6 @@ std::string quote_name(std::string_view name) {
         quoted.append(c == '"' ? 2 : 1, c);
     }
     return quoted + "\"";
-}
-
-std::string quote_text(std::string_view text) {
-    std::string quoted = "'";
-    for (const char c : text) {
-        quoted.append(c == '\'' || c == '\\' ? 2 : 1, c);
-    }
-    return quoted + "'";
 }
 
 }  // namespace firn::proxy::snowflake

@@ -84,7 +84,5 @@ private:
 
 /// `name`, which is exact, as an identifier in SQL.
 std::string quote_name(std::string_view name);
-/// `text` as a string in SQL.
-std::string quote_text(std::string_view text);
 
 }  // namespace firn::proxy::snowflake

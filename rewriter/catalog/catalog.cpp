@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cctype>
 
 #include "rewriter/catalog/index.hpp"
 #include "rewriter/sql/hash.hpp"
+#include "rewriter/sql/names.hpp"
 
 namespace firn {
 namespace {
@@ -16,7 +16,7 @@ std::string join(std::initializer_list<std::string_view> parts) {
 }
 
 std::string upper(std::string text) {
-    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
+    std::ranges::transform(text, text.begin(), sql::upper);
     return text;
 }
 

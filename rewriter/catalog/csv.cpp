@@ -1,13 +1,13 @@
 // Reads a catalog from a CSV export of INFORMATION_SCHEMA.COLUMNS or ACCOUNT_USAGE.COLUMNS.
 
 #include <algorithm>
-#include <cctype>
 #include <firn/catalog.hpp>
 #include <functional>
 #include <optional>
 #include <utility>
 #include "rewriter/catalog/csv_parser.hpp"
 #include "rewriter/sql/byte_order_mark.hpp"
+#include "rewriter/sql/names.hpp"
 
 namespace firn {
 namespace {
@@ -35,7 +35,7 @@ void parse_csv(std::string_view text, char separator, const std::function<void(R
 /// Upper case with underscores, so that "Table name" is TABLE_NAME.
 std::string normalise(std::string heading) {
     std::ranges::transform(heading, heading.begin(),
-                           [](unsigned char c) { return c == ' ' || c == '-' ? '_' : std::toupper(c); });
+                           [](char c) { return c == ' ' || c == '-' ? '_' : sql::upper(c); });
     return heading;
 }
 

@@ -1,7 +1,6 @@
 #include "rewriter/rules/rule.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "rewriter/catalog/index.hpp"
 #include "rewriter/sql/functions.hpp"
@@ -104,8 +103,8 @@ const Reason* Pass::why_must_stay(Range range) const {
 
 std::string Pass::keyword(std::string_view upper_case, TokenIndex model) const {
     std::string word(upper_case);
-    if (std::islower(static_cast<unsigned char>(tokens.text[tokens[model].begin])) != 0) {
-        std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+    if (const char first = tokens.text[tokens[model].begin]; first != sql::upper(first)) {
+        std::ranges::transform(word, word.begin(), sql::lower);
     }
     return word;
 }

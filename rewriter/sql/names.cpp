@@ -5,10 +5,6 @@
 namespace firn::sql {
 namespace {
 
-char upper(char c) {
-    return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-}
-
 /// Upper case for ASCII. Each letter of another alphabet that has case becomes one wildcard byte,
 /// which can only make names match that Snowflake would keep apart: the safe mistake.
 std::string fold(std::string_view text) {

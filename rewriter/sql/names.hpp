@@ -10,6 +10,15 @@
 
 namespace firn::sql {
 
+/// For ASCII alone, whatever locale the embedding program has set.
+constexpr char upper(char c) {
+    return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+}
+
+constexpr char lower(char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
 struct NameEntry {
     /// As Snowflake stores it: upper case unless it was quoted. A NUL byte follows it.
     std::string_view text;

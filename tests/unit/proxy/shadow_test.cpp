@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "proxy/base/text.hpp"
 #include "proxy/ledger/location.hpp"
 #include "proxy/shadow/book.hpp"
 #include "proxy/shadow/cache_hits.hpp"
@@ -355,7 +356,7 @@ TEST(CacheHits, AreQuickRepeatsOfTheSameText) {
 
 TEST(Quoting, KeepsTextInside) {
     EXPECT_EQ(snowflake::quote_name(R"(a"; drop)"), R"("a""; drop")");
-    EXPECT_EQ(snowflake::quote_text(R"(a\'b)"), R"('a\\''b')");
+    EXPECT_EQ(sql_string(R"(a\'b)"), R"('a\\''b')");
 }
 
 }  // namespace
