@@ -100,9 +100,16 @@ int run(const Flags& flags) {
         throw std::invalid_argument(flags.action + " needs a shape, or at least six digits of a key");
     }
     const std::vector<Verdict> found = selected(flags);
-    if (found.size() != 1) {
+    if (found.empty()) {
+        std::cerr << "firn: nothing was changed: no verdict matches " << flags.key
+                  << ". A shape gets one at its first trial. To stop a rewrite without one, list its shape "
+                     "under the policy's `except`, or run `firn pause`\n";
+        return 1;
+    }
+    if (found.size() > 1) {
         print(found, flags.json);
-        std::cerr << "firn: nothing was changed: " << flags.key << " must name exactly one verdict\n";
+        std::cerr << "firn: nothing was changed: " << flags.key
+                  << " matches several verdicts: name one by its key\n";
         return 1;
     }
     const auto store = ledger::Location(flags.state).open(ledger::Access::read_write);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::chrono::seconds patience{3};
 constexpr std::size_t longest_answer = 200;
 
-Task<> ask(net::Upstream& admin, std::promise<Health>& answer) {
+Task<> ask(net::Upstream& admin, const net::HostPort& address, std::promise<Health>& answer) {
     Health health;
     try {
         net::Request request{"GET", "/healthz"};
@@ -21,7 +21,7 @@ Task<> ask(net::Upstream& admin, std::promise<Health>& answer) {
         health.is_ready = response.status == 200;
         health.text = trim(response.body.bytes.substr(0, longest_answer));
     } catch (const std::exception& error) {
-        health.text = std::string("no answer: ") + error.what();
+        health.text = "no answer from " + address.text() + ": " + error.what();
     }
     answer.set_value(health);
 }
@@ -41,7 +41,7 @@ Health probe(net::HostPort address) {
 
     net::Loop loop(0);
     net::Upstream admin(settings, {}, 1, *log, counters);
-    loop.spawn([&] { return ask(admin, answer); });
+    loop.spawn([&] { return ask(admin, address, answer); });
     Health health = answered.get();
     loop.drain(Clock::now());
     loop.join();

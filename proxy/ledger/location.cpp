@@ -100,6 +100,12 @@ std::unique_ptr<Database> Location::connect(Access access) const {
 }
 
 std::unique_ptr<Store> Location::open(Access access) const {
+    // SQLite's own message would not say why.
+    if (std::error_code unreachable; access == Access::read_only && !is_shared_ &&
+                                     std::filesystem::status(sqlite_file_in(state_), unreachable).type() ==
+                                         std::filesystem::file_type::not_found) {
+        throw no_ledger_in(name_);
+    }
     std::unique_ptr<Database> database = connect(access);
     if (access == Access::read_write) {
         migrate(*database, all_migrations());

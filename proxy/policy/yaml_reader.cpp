@@ -181,8 +181,11 @@ std::optional<std::size_t> YamlReader::one_of(const Entry& entry, std::span<cons
 void YamlReader::unknown(const YAML::Mark& mark, const std::string& noun, const std::string& word,
                          std::span<const std::string_view> expected) {
     const std::string shown = word.substr(0, longest_word);
+    constexpr std::size_t most_to_list = 20;
+    const std::string choices =
+        expected.size() > most_to_list ? "" : " Expected one of " + join(expected, ", ");
     error(mark, "unknown " + noun + " '" + shown + "'; did you mean '" +
-                    std::string(nearest(shown, expected)) + "'? Expected one of " + join(expected, ", "));
+                    std::string(nearest(shown, expected)) + "'?" + choices);
 }
 
 void YamlReader::error(const YAML::Mark& mark, const std::string& message) {

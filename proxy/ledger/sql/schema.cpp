@@ -84,10 +84,14 @@ void migrate(Database& database, Migrations migrations) {
     });
 }
 
+std::runtime_error no_ledger_in(const std::string& place) {
+    return std::runtime_error(place + " holds no ledger: firn serve creates one");
+}
+
 void require_current(Database& database, Migrations migrations) {
     const std::int64_t version = known_version(database, migrations);
     if (version == 0) {
-        throw std::runtime_error(database.name() + " holds no ledger: firn serve creates one");
+        throw no_ledger_in(database.name());
     }
     if (version < std::ssize(migrations)) {
         throw std::runtime_error(database.name() +

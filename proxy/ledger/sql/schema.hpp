@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 
 #include "proxy/ledger/sql/database.hpp"
 
@@ -17,5 +18,7 @@ Migrations all_migrations();
 void migrate(Database& database, Migrations migrations);
 /// Throws unless the ledger is of exactly the version that `migrations` lead to.
 void require_current(Database& database, Migrations migrations);
+
+std::runtime_error no_ledger_in(const std::string& place);
 
 }  // namespace firn::proxy::ledger
