@@ -1,4 +1,7 @@
-"""HAProxy in front of several firns, as docs/replicas.md configures it."""
+"""HAProxy in front of several firns. Unlike the one in docs/replicas.md, it can balance by request.
+
+It also waits longer for a connection, and checks health less often.
+"""
 
 import contextlib
 import socket

@@ -1,5 +1,6 @@
 """A replica dies, or PostgreSQL does."""
 
+import contextlib
 import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -107,6 +108,64 @@ def test_queries_go_on_without_postgres_and_the_ledger_catches_up(
     assert "rewritten" in run_firn("explain", during["query_id"], "--state", a.state).stdout
     wait_until_reading_again(b, open_session)
     assert new.run(b) == REWRITTEN
+
+
+def test_a_restart_of_postgres_under_load_fails_no_statement_and_the_ledger_counts_all(
+    postgres, start_replica, ledger, tmp_path
+):
+    replicas = [start_replica(flags={"--ledger-wait-ms": None}) for _ in range(2)]
+    clients, finished = [], threading.Event()
+    answered = []  # For each client, the ids of its queries.
+
+    def work(connection, query_ids):
+        # Not `with connection`, whose COMMIT would be one more statement.
+        with contextlib.closing(connection):
+            while not finished.is_set():
+                cursor = connection.cursor().execute(QUERY)
+                assert [row[0] for row in cursor] == QUERY_IDS
+                query_ids.append(cursor.sfqid)
+
+    def add_a_client_at_each_replica():
+        for _ in replicas:
+            answered.append([])
+            clients.append(pool.submit(work, connect(balancer), answered[-1]))
+
+    def wait_for_more_answers():
+        targets = [len(query_ids) + 3 for query_ids in answered]
+
+        def all_are_there():
+            for client in clients:
+                if client.done():
+                    client.result()  # Raises what stopped it.
+            return all(len(query_ids) >= target for query_ids, target in zip(answered, targets, strict=True))
+
+        wait_for(all_are_there, "more answers for every client")
+
+    def counted():
+        return int(ledger("select coalesce(sum(statements), 0) from totals"))
+
+    with balance(replicas, tmp_path, each_request=False) as balancer, ThreadPoolExecutor(CLIENTS) as pool:
+        try:
+            add_a_client_at_each_replica()
+            wait_for_more_answers()
+            with postgres.stopped():
+                wait_for(lambda: all(events(firn, "ledger_failed") for firn in replicas), "both to notice")
+                add_a_client_at_each_replica()
+                wait_for_more_answers()
+            so_far = sum(map(len, answered))
+            wait_for(lambda: counted() >= so_far, "the ledger to be written again")
+            wait_for_more_answers()
+        finally:
+            finished.set()
+        for client in clients:
+            client.result()
+
+    query_ids = sorted(itertools.chain(*answered))
+    wait_for(lambda: counted() >= len(query_ids), "every statement to be counted")
+    assert [firn.stop() for firn in replicas] == [0, 0]
+    assert counted() == len(query_ids)
+    assert sorted(line["query_id"] for firn in replicas for line in firn.statements()) == query_ids
+    assert all(any(line["action"] == "rewritten" for line in firn.statements()) for firn in replicas)
 
 
 def test_the_number_1_counts_after_a_0(postgres, start_replica, open_session):
