@@ -236,11 +236,14 @@ void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& 
     std::unique_ptr<ServiceSession> session;
     const ServiceSession::Parameters parameters = {{"QUERY_TAG", "firn:doctor"},
                                                    {"USE_CACHED_RESULT", "false"}};
+    const snowflake::Credentials& credentials = login.settings().credentials;
     if (!passes("Snowflake answers over TLS", "Check --upstream, --upstream-ca and the firewall.",
                 [&] { reach(login); }) ||
-        !passes("The service user logs in, with its role and warehouse",
-                "Check the --service-* flags, the user's key or token, its grants and its network policy.",
-                [&] { session = std::make_unique<ServiceSession>(login, parameters); })) {
+        !passes(
+            "The service user logs in, with its role and warehouse",
+            "firn tried the user " + credentials.user + " of the account " + credentials.account +
+                ". Check the --service-* flags, the user's key or token, its grants and its network policy.",
+            [&] { session = std::make_unique<ServiceSession>(login, parameters); })) {
         return;
     }
     for (const Check& check : checks) {

@@ -25,7 +25,7 @@ def test_health_needs_no_token_and_takes_the_address_that_serve_listens_on(start
 
     firn.stop()
     status, said = health(firn.admin_port)
-    assert (status, said.startswith("no answer")) == (1, True)
+    assert (status, said.startswith("no answer from 127.0.0.1:")) == (1, True)
 
 
 def test_health_gives_up_on_a_port_that_never_answers():

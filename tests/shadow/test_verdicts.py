@@ -178,10 +178,8 @@ def test_an_operator_pins_blocks_and_resets(start):
         wait_for(lambda reason=reason: dashboard.run()["reason"] == reason)
     assert key[:12] in run_firn("verdicts", "--state", dashboard.firn.state).stdout
     assert trials.verdicts(dashboard.firn, "--status", "proven") == []
-    assert (
-        run_firn("verdicts", "block", "ffffffffff", "--state", dashboard.firn.state, check=False).returncode
-        == 1
-    )
+    untried = run_firn("verdicts", "block", "ffffffffff", "--state", dashboard.firn.state, check=False)
+    assert untried.returncode == 1 and "no verdict matches ffffffffff" in untried.stderr
 
 
 def test_a_block_that_is_released_leaves_the_proof(start):

@@ -438,6 +438,20 @@ TEST_F(GatewayTest, AQueryIsReportedAfterItsReplyButBeforeARetryChangesIt) {
     EXPECT_EQ(stored, std::vector<std::string>{"afresh"});
 }
 
+TEST_F(GatewayTest, APollFindsAnAsyncQueryThatTheLedgerDoesNotHaveYet) {
+    snowflake.replies = {running, R"({"success":true,"data":{"queryId":"slow"}})"};
+    run_on_a_loop([&]() -> Task<> {
+        net::Request submission = request_for("POST", "/queries/v1/query-request?requestId=id",
+                                              R"({"sqlText":"select 1","asyncExec":true})");
+        co_await gateway->handle(submission);
+        net::Request poll = request_for("GET", "/queries/slow/result", "");
+        co_await gateway->handle(poll);
+    });
+    ASSERT_TRUE(run(ledger->flush()));
+    const std::optional<ledger::Decision> stored = run(ledger->decision_by_query_id("slow"));
+    EXPECT_EQ(stored.value_or(ledger::Decision()).outcome, ledger::Outcome::succeeded);
+}
+
 TEST_F(GatewayTest, AWriteIsReportedBeforeItsReply) {
     run_on_a_loop([&]() -> Task<> {
         net::Request request =
