@@ -8,7 +8,7 @@
 #include "cli/policy/subcommands.hpp"
 #include "cli/policy/treatment.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
 
 namespace firn::cli {
 namespace {

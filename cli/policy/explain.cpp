@@ -6,7 +6,7 @@
 #include "advisor/text/format.hpp"
 #include "cli/policy/subcommands.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/move_permissions.hpp"
+#include "proxy/gateway/warehouse/move_permissions.hpp"
 
 namespace firn::cli {
 namespace {

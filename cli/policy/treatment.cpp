@@ -1,8 +1,8 @@
 #include "cli/policy/treatment.hpp"
 
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/move_permissions.hpp"
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
+#include "proxy/gateway/warehouse/move_permissions.hpp"
 #include "proxy/routing/codes.hpp"
 
 namespace firn::cli {

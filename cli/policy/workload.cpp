@@ -7,8 +7,8 @@
 #include "advisor/input/lines.hpp"
 #include "proxy/base/json.hpp"
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/objections.hpp"
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/objections.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
 #include "proxy/routing/effects.hpp"
 
 namespace firn::cli {

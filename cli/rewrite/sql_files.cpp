@@ -9,7 +9,7 @@
 #include "advisor/text/ascii.hpp"
 #include "advisor/text/diff.hpp"
 #include "cli/files.hpp"
-#include "proxy/gateway/objections.hpp"
+#include "proxy/gateway/plan/objections.hpp"
 #include "rewriter/sql/wrapper.hpp"
 
 namespace firn::cli {

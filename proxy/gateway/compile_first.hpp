@@ -1,7 +1,7 @@
 // A write or an async query gets no second attempt, so its rewrite is compiled before it is sent.
 #pragma once
 
-#include "proxy/gateway/recorder.hpp"
+#include "proxy/gateway/record/recorder.hpp"
 
 namespace firn::proxy::gateway {
 

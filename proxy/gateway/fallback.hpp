@@ -1,10 +1,10 @@
 // A rewrite that Snowflake cannot compile is replaced by the client's text, under a request id of its own.
 #pragma once
 
-#include "proxy/gateway/recorder.hpp"
-#include "proxy/gateway/session_changes.hpp"
-#include "proxy/gateway/session_sync.hpp"
-#include "proxy/gateway/turn.hpp"
+#include "proxy/gateway/record/recorder.hpp"
+#include "proxy/gateway/session/session_changes.hpp"
+#include "proxy/gateway/session/session_sync.hpp"
+#include "proxy/gateway/session/turn.hpp"
 
 namespace firn::proxy::gateway {
 

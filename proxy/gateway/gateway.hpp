@@ -2,8 +2,8 @@
 // with a fake upstream and no threads. Statements::submit is the place to start reading.
 #pragma once
 
-#include "proxy/gateway/login_router.hpp"
 #include "proxy/gateway/statements.hpp"
+#include "proxy/gateway/warehouse/login_router.hpp"
 
 namespace firn::proxy::gateway {
 

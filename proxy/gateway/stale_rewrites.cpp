@@ -1,6 +1,6 @@
 #include "proxy/gateway/stale_rewrites.hpp"
 
-#include "proxy/gateway/objections.hpp"
+#include "proxy/gateway/plan/objections.hpp"
 
 namespace firn::proxy::gateway {
 namespace {

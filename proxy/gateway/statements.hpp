@@ -2,12 +2,12 @@
 #pragma once
 
 #include "proxy/gateway/fallback.hpp"
-#include "proxy/gateway/planner.hpp"
-#include "proxy/gateway/recorder.hpp"
-#include "proxy/gateway/session_changes.hpp"
-#include "proxy/gateway/session_sync.hpp"
+#include "proxy/gateway/plan/planner.hpp"
+#include "proxy/gateway/record/recorder.hpp"
+#include "proxy/gateway/session/session_changes.hpp"
+#include "proxy/gateway/session/session_sync.hpp"
+#include "proxy/gateway/session/turn.hpp"
 #include "proxy/gateway/stale_rewrites.hpp"
-#include "proxy/gateway/turn.hpp"
 
 namespace firn::proxy::gateway {
 

@@ -1,8 +1,8 @@
 // The two views of a statement: one request that carries it, and its progress over all such requests.
 #pragma once
 
-#include "proxy/gateway/analyzer.hpp"
-#include "proxy/gateway/sessions.hpp"
+#include "proxy/gateway/plan/analyzer.hpp"
+#include "proxy/gateway/session/sessions.hpp"
 #include "proxy/policy/policy.hpp"
 #include "proxy/shadow/watch.hpp"
 #include "proxy/snowflake/statement_request.hpp"

@@ -6,7 +6,8 @@
 
 namespace firn::proxy::ledger {
 
-/// A session, with what replicas need to keep their copies of it in step. See gateway/session_sync.hpp.
+/// A session, with what replicas need to keep their copies of it in step. See
+/// gateway/session/session_sync.hpp.
 struct StoredSession {
     snowflake::Session session;
     std::string writer;         ///< Who saved it last.

@@ -91,7 +91,7 @@ struct Session {
     /// false.
     bool identified = false;
     Context context;
-    /// A USE may have run without a reply that says so. See gateway/session_changes.hpp.
+    /// A USE may have run without a reply that says so. See gateway/session/session_changes.hpp.
     bool context_in_doubt = false;
     Parameters parameters;
     Placement placement;

@@ -1,4 +1,4 @@
-#include "proxy/gateway/recent_statements.hpp"
+#include "proxy/gateway/record/recent_statements.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // What replicas rely on when they share a store.
-#include "proxy/gateway/sequence.hpp"
+#include "proxy/gateway/session/sequence.hpp"
 #include "tests/unit/proxy/stores.hpp"
 
 namespace firn::proxy::ledger {

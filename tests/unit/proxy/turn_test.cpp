@@ -1,5 +1,5 @@
 // The queue behind a held USE, once it is overdue. On a stalled machine nothing may be held.
-#include "proxy/gateway/turn.hpp"
+#include "proxy/gateway/session/turn.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "proxy/gateway/session_copies.hpp"
+#include "proxy/gateway/session/session_copies.hpp"
 
 namespace firn::proxy::gateway {
 namespace {

@@ -1,4 +1,4 @@
-#include "proxy/gateway/session_sync.hpp"
+#include "proxy/gateway/session/session_sync.hpp"
 
 #include "proxy/snowflake/login.hpp"
 

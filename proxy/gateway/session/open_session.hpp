@@ -6,7 +6,7 @@
 
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/units.hpp"
-#include "proxy/gateway/sequence.hpp"
+#include "proxy/gateway/session/sequence.hpp"
 #include "proxy/net/wakeup.hpp"
 #include "proxy/snowflake/session.hpp"
 

@@ -1,10 +1,10 @@
-#include "proxy/gateway/move_permissions.hpp"
+#include "proxy/gateway/warehouse/move_permissions.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "advisor/attribution.hpp"
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
 #include "proxy/routing/codes.hpp"
 
 namespace firn::proxy::gateway {

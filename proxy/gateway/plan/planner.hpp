@@ -1,7 +1,7 @@
 // Decides whether a statement is rewritten. It sends nothing and records nothing.
 #pragma once
 
-#include "proxy/gateway/auditions.hpp"
+#include "proxy/gateway/plan/auditions.hpp"
 #include "proxy/policy/policy.hpp"
 
 namespace firn::proxy::gateway {

@@ -1,6 +1,6 @@
-#include "proxy/gateway/auditions.hpp"
+#include "proxy/gateway/plan/auditions.hpp"
 
-#include "proxy/gateway/lasting_effects.hpp"
+#include "proxy/gateway/plan/lasting_effects.hpp"
 #include "proxy/shadow/repeatable.hpp"
 
 namespace firn::proxy::gateway {

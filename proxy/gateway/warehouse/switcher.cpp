@@ -1,4 +1,4 @@
-#include "proxy/gateway/switcher.hpp"
+#include "proxy/gateway/warehouse/switcher.hpp"
 
 #include "proxy/net/async_mutex.hpp"
 #include "proxy/routing/codes.hpp"

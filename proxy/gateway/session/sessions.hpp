@@ -2,7 +2,7 @@
 // ledger.
 #pragma once
 
-#include "proxy/gateway/session_copies.hpp"
+#include "proxy/gateway/session/session_copies.hpp"
 #include "proxy/ledger/ledger.hpp"
 #include "proxy/snowflake/channel.hpp"
 #include "proxy/snowflake/login.hpp"

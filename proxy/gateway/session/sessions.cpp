@@ -1,4 +1,4 @@
-#include "proxy/gateway/sessions.hpp"
+#include "proxy/gateway/session/sessions.hpp"
 
 #include "proxy/base/digest.hpp"
 

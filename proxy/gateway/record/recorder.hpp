@@ -1,9 +1,9 @@
 // Notes each step of a statement in its decision, the log, the ledger and the counters.
 #pragma once
 
-#include "proxy/gateway/router.hpp"
-#include "proxy/gateway/statement_metrics.hpp"
-#include "proxy/gateway/tracker.hpp"
+#include "proxy/gateway/record/statement_metrics.hpp"
+#include "proxy/gateway/record/tracker.hpp"
+#include "proxy/gateway/warehouse/router.hpp"
 #include "proxy/shadow/shadow.hpp"
 
 namespace firn::proxy::gateway {

@@ -1,7 +1,7 @@
-#include "proxy/gateway/login_router.hpp"
+#include "proxy/gateway/warehouse/login_router.hpp"
 
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/move_permissions.hpp"
+#include "proxy/gateway/warehouse/move_permissions.hpp"
 
 namespace firn::proxy::gateway {
 namespace {

@@ -1,4 +1,4 @@
-#include "proxy/gateway/statement_metrics.hpp"
+#include "proxy/gateway/record/statement_metrics.hpp"
 
 #include <algorithm>
 

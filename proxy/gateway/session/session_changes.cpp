@@ -1,7 +1,7 @@
-#include "proxy/gateway/session_changes.hpp"
+#include "proxy/gateway/session/session_changes.hpp"
 
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/objections.hpp"
+#include "proxy/gateway/plan/objections.hpp"
 #include "proxy/net/loop.hpp"
 #include "proxy/snowflake/query_figures.hpp"
 #include "proxy/snowflake/query_tag.hpp"

@@ -1,4 +1,4 @@
-#include "proxy/gateway/recorder.hpp"
+#include "proxy/gateway/record/recorder.hpp"
 
 #include "proxy/base/text.hpp"
 #include "proxy/net/loop.hpp"

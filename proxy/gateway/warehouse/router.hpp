@@ -1,7 +1,7 @@
 // Gives a planned statement its warehouse-size hint, and acts on it where the policy says so.
 #pragma once
 
-#include "proxy/gateway/switcher.hpp"
+#include "proxy/gateway/warehouse/switcher.hpp"
 #include "proxy/routing/hints.hpp"
 #include "proxy/shadow/shadow.hpp"
 

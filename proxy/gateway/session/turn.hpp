@@ -6,7 +6,7 @@
 // The queue catches up within two head starts, by sending requests half as far apart as they arrived.
 #pragma once
 
-#include "proxy/gateway/sessions.hpp"
+#include "proxy/gateway/session/sessions.hpp"
 
 namespace firn::proxy::gateway {
 

@@ -1,8 +1,8 @@
 // Routes a whole session, by changing the warehouse that its login asks for.
 #pragma once
 
-#include "proxy/gateway/planner.hpp"
-#include "proxy/gateway/switcher.hpp"
+#include "proxy/gateway/plan/planner.hpp"
+#include "proxy/gateway/warehouse/switcher.hpp"
 
 namespace firn::proxy::gateway {
 

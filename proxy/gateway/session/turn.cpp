@@ -1,4 +1,4 @@
-#include "proxy/gateway/turn.hpp"
+#include "proxy/gateway/session/turn.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "proxy/gateway/tracker.hpp"
+#include "proxy/gateway/record/tracker.hpp"
 
 #include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"

@@ -1,4 +1,4 @@
-#include "proxy/gateway/lasting_effects.hpp"
+#include "proxy/gateway/plan/lasting_effects.hpp"
 
 #include "proxy/snowflake/statement_words.hpp"
 

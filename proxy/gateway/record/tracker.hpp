@@ -2,7 +2,7 @@
 // What memory has lost, or another process decided, comes from the ledger.
 #pragma once
 
-#include "proxy/gateway/recent_statements.hpp"
+#include "proxy/gateway/record/recent_statements.hpp"
 
 namespace firn::proxy::gateway {
 

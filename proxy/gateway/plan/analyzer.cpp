@@ -1,10 +1,10 @@
-#include "proxy/gateway/analyzer.hpp"
+#include "proxy/gateway/plan/analyzer.hpp"
 
 #include <bit>
 
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/objections.hpp"
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/objections.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
 
 namespace firn::proxy::gateway {
 namespace {

@@ -1,7 +1,7 @@
-#include "proxy/gateway/router.hpp"
+#include "proxy/gateway/warehouse/router.hpp"
 
-#include "proxy/gateway/move_permissions.hpp"
-#include "proxy/gateway/planner.hpp"
+#include "proxy/gateway/plan/planner.hpp"
+#include "proxy/gateway/warehouse/move_permissions.hpp"
 #include "proxy/routing/codes.hpp"
 
 namespace firn::proxy::gateway {

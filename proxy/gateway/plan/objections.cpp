@@ -1,4 +1,4 @@
-#include "proxy/gateway/objections.hpp"
+#include "proxy/gateway/plan/objections.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,9 @@
-#include "proxy/gateway/planner.hpp"
+#include "proxy/gateway/plan/planner.hpp"
 
 #include "proxy/base/text.hpp"
-#include "proxy/gateway/lasting_effects.hpp"
-#include "proxy/gateway/objections.hpp"
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/lasting_effects.hpp"
+#include "proxy/gateway/plan/objections.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
 
 namespace firn::proxy::gateway {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "proxy/base/lru_cache.hpp"
-#include "proxy/gateway/open_session.hpp"
+#include "proxy/gateway/session/open_session.hpp"
 
 namespace firn::proxy::gateway {
 

@@ -1,4 +1,4 @@
-#include "proxy/gateway/permissions.hpp"
+#include "proxy/gateway/plan/permissions.hpp"
 
 #include <algorithm>
 
