@@ -44,6 +44,12 @@ std::string sqlite_file_in(const std::string& folder) {
     return folder + "/ledger.sqlite";
 }
 
+bool is_folder_without_ledger(const std::string& state) {
+    std::error_code unreachable;
+    return std::filesystem::is_directory(state, unreachable) &&
+           !std::filesystem::exists(sqlite_file_in(state), unreachable) && !unreachable;
+}
+
 }  // namespace
 
 bool names_a_server(std::string_view text) {
@@ -100,10 +106,7 @@ std::unique_ptr<Database> Location::connect(Access access) const {
 }
 
 std::unique_ptr<Store> Location::open(Access access) const {
-    // SQLite's own message would not say why.
-    if (std::error_code unreachable; access == Access::read_only && !is_shared_ &&
-                                     std::filesystem::status(sqlite_file_in(state_), unreachable).type() ==
-                                         std::filesystem::file_type::not_found) {
+    if (access == Access::read_only && !is_shared_ && is_folder_without_ledger(state_)) {
         throw no_ledger_in(name_);
     }
     std::unique_ptr<Database> database = connect(access);

@@ -39,7 +39,7 @@ def test_explain_says_what_it_cannot_find(firn, tmp_path):
     unknown = explain(firn, "01b2-none")
     assert unknown.returncode == 1 and "no query 01b2-none" in unknown.stderr
     no_ledger = run_firn("explain", "01b2", "--state", tmp_path / "nowhere", check=False)
-    assert no_ledger.returncode == 2 and "nowhere holds no ledger" in no_ledger.stderr
+    assert no_ledger.returncode == 2 and "nowhere/ledger.sqlite" in no_ledger.stderr
 
 
 def test_records_past_retention_are_deleted(firn, client):

@@ -30,7 +30,8 @@ def test_a_ledger_in_doubt_is_not_paused(firn, tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("state", "cause"), [("missing", "No such file or directory"), ("file", "Not a directory")]
+    ("state", "cause"),
+    [("missing", "No such file or directory"), ("file", "Not a directory"), (".", "holds no ledger")],
 )
 def test_it_says_why_a_ledger_cannot_be_opened(tmp_path, state, cause):
     (tmp_path / "file").touch()
