@@ -281,6 +281,9 @@ void Ledger::write_until_stopped() {
                 maintain(store);
             }
         });
+        if (is_retry && batch.size() == 0) {
+            log_.event(Level::info, "ledger_recovered", json::Object());
+        }
         lock.lock();
         is_failing_ = batch.size() > 0;
         if (!is_failing_) {

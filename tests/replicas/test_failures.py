@@ -152,6 +152,8 @@ def test_a_restart_of_postgres_under_load_fails_no_statement_and_the_ledger_coun
                 wait_for(lambda: all(events(firn, "ledger_failed") for firn in replicas), "both to notice")
                 add_a_client_at_each_replica()
                 wait_for_more_answers()
+                assert not any(events(firn, "ledger_recovered") for firn in replicas)
+            wait_for(lambda: all(events(firn, "ledger_recovered") for firn in replicas), "both to recover")
             so_far = sum(map(len, answered))
             wait_for(lambda: counted() >= so_far, "the ledger to be written again")
             wait_for_more_answers()
