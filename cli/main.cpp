@@ -8,6 +8,7 @@
 #include "advisor/text/columns.hpp"
 #include "cli/commands.hpp"
 #include "cli/settings.hpp"
+#include "proxy/base/nearest_word.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/ledger/location.hpp"
 
@@ -78,6 +79,27 @@ void refuse_stray_ledger(const Flag& flag, const CLI::Option& option) {
         throw std::invalid_argument(flag.name() +
                                     ": that is the address of a database, which only --state takes");
     }
+}
+
+/// CLI11 lists what it did not expect backwards, with a mistyped flag's value among it.
+std::optional<std::string> describe_unknown_flag(const CLI::App& app) {
+    const std::vector<std::string> unexpected = app.remaining();
+    const auto unknown = std::ranges::find_if(
+        unexpected, [](const std::string& word) { return word.starts_with("--") && word != "--"; });
+    if (unknown == unexpected.end()) {
+        const std::vector<CLI::App*> commands = app.get_subcommands();
+        return commands.empty() ? std::nullopt : describe_unknown_flag(*commands.front());
+    }
+    std::vector<std::string_view> known;
+    for (const CLI::Option* option : app.get_options()) {
+        known.insert(known.end(), option->get_lnames().begin(), option->get_lnames().end());
+    }
+    const std::string name = unknown->substr(2, unknown->find_first_of("= ", 2) - 2);
+    const std::string_view nearest = proxy::nearest_word(name, known);
+    if (!proxy::are_alike(name, nearest)) {
+        return "Unknown flag --" + name;
+    }
+    return proxy::concatenate({"Unknown flag --", name, "; did you mean --", nearest, "?"});
 }
 
 class CommandLine {
@@ -192,19 +214,20 @@ private:
         }
     }
 
-    /// Adds to two of CLI11's messages what it would take to put them right.
+    /// Adds to some of CLI11's messages what it would take to put them right.
     std::string explained(const std::exception& error) const {
         const std::string message = error.what();
         if (message.starts_with("Could not convert") &&
             std::isalpha(static_cast<unsigned char>(message.back())) != 0) {
             return message + ": a number has no unit, and a switch is true or false";
         }
-        const bool begins_with_a_flag =
-            given_.size() > 1 && given_[1].starts_with('-') && !app_.get_subcommands().empty();
-        if (begins_with_a_flag && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
+        if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr) {
+            return message;
+        }
+        if (given_[1].starts_with('-') && !app_.get_subcommands().empty()) {
             return message + "\nFlags go after the command, as in: firn serve --config FILE";
         }
-        return message;
+        return describe_unknown_flag(app_).value_or(message);
     }
 
     /// A message names a flag, which the user may never have typed.

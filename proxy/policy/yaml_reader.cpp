@@ -2,36 +2,14 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 
+#include "proxy/base/nearest_word.hpp"
 #include "proxy/base/text.hpp"
 
 namespace firn::proxy::policy {
 namespace {
 
 constexpr std::size_t longest_word = 64;
-
-/// Letters to add or remove to get from one word to the other, so that swapping two counts as little.
-std::size_t distance(std::string_view a, std::string_view b) {
-    std::vector<std::size_t> row(b.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t j = 1; j <= b.size(); ++j) {
-            const bool same = to_upper(letter) == to_upper(b[j - 1]);
-            diagonal = std::exchange(row[j], same ? diagonal : std::min(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row.back();
-}
-
-std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
-    const auto unlikeness = [&](std::string_view candidate) {
-        const auto letters = static_cast<double>(word.size() + candidate.size());
-        return static_cast<double>(distance(word, candidate)) / letters;
-    };
-    return *std::ranges::min_element(candidates, {}, unlikeness);
-}
 
 }  // namespace
 
@@ -185,7 +163,7 @@ void YamlReader::unknown(const YAML::Mark& mark, const std::string& noun, const 
     const std::string choices =
         expected.size() > most_to_list ? "" : " Expected one of " + join(expected, ", ");
     error(mark, "unknown " + noun + " '" + shown + "'; did you mean '" +
-                    std::string(nearest(shown, expected)) + "'?" + choices);
+                    std::string(nearest_word(shown, expected)) + "'?" + choices);
 }
 
 void YamlReader::error(const YAML::Mark& mark, const std::string& message) {

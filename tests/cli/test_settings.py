@@ -213,6 +213,7 @@ def test_a_dry_run_checks_the_files_and_touches_nothing(config, serve_config, ce
     assert run_firn(*dry_run).stdout == "ok\n"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["firn.yaml", "policies"]
 
+    assert "different ports" in refusal(*dry_run, "--admin", "8443")
     assert "ca.pem" in refusal(*dry_run, "--key", certificates.ca)
     assert "absent.csv" in refusal(*dry_run, "--catalog", "absent.csv")
     assert "absent.key" in refusal(*dry_run, "--service-user", "FIRN", "--service-key-file", "absent.key")
@@ -302,6 +303,24 @@ def test_a_slip_in_the_ledgers_address_makes_no_folder(config, serve_config, tmp
     assert "--state must be a folder, or a URL" in refusal(*command)
     (tmp_path / state).mkdir(parents=True)
     assert run_firn(*command).stdout == "ok\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "typed", "meant"),
+    [
+        (["serve", "--polices", "teams"], "--polices", "--policies"),
+        (["serve", "--dry_run"], "--dry_run", "--dry-run"),
+        (["rewrite", "--Catalog=columns.csv"], "--Catalog", "--catalog"),
+        (["policy", "explain", "teams", "--usr", "ANN"], "--usr", "--user"),
+        (["--verison"], "--verison", "--version"),
+    ],
+)
+def test_a_mistyped_flag_is_answered_with_the_nearest_of_its_command(words, typed, meant):
+    assert f"Unknown flag {typed}; did you mean {meant}?" in refusal(*words)
+
+
+def test_a_flag_like_no_other_gets_no_guess():
+    assert refusal("serve", "--zzzzzzzz", "1").startswith("Unknown flag --zzzzzzzz\n")
 
 
 def test_a_refusal_says_what_would_do(config, serve_config, certificates):
