@@ -262,28 +262,7 @@ void Ledger::write_until_stopped() {
         const bool last_chance = stopping_;
         const bool is_retry = is_failing_;
         lock.unlock();
-        const Deadline late = Clock::now() + longest_leisurely_write;
-        const bool is_light = batch.size() <= largest_light_batch;
-        const bool worked = with_store(writer_store_, [&](Store& store) {
-            const ShortSpells spells([&] { return is_light || Clock::now() >= late || is_awaited(); });
-            if (is_retry && Clock::now() >= next_look_) {
-                follow_others(store, batch);  // A store that refuses writes may still tell of a pause.
-            }
-            if (batch.size() > 0) {
-                store.write(batch, unix_millis(), stamp);
-                ++stamp.number;
-                batch = Batch();
-            }
-            if (Clock::now() >= next_look_) {
-                follow_others(store, batch);
-            }
-            if (Clock::now() >= next_maintenance_) {
-                maintain(store);
-            }
-        });
-        if (is_retry && batch.size() == 0) {
-            log_.event(Level::info, "ledger_recovered", json::Object());
-        }
+        const bool worked = visit_store(batch, stamp, is_retry);
         lock.lock();
         is_failing_ = batch.size() > 0;
         if (!is_failing_) {
@@ -296,6 +275,33 @@ void Ledger::write_until_stopped() {
         wake_.wait_for(lock, worked ? pause : pause_after_failure,
                        [this] { return stopping_ || (!is_failing_ && awaited_ > written_); });
     }
+}
+
+/// Writes the batch, which is left empty if that works, and does whatever else is due.
+bool Ledger::visit_store(Batch& batch, Stamp& stamp, bool is_retry) {
+    const Deadline late = Clock::now() + longest_leisurely_write;
+    const bool is_light = batch.size() <= largest_light_batch;
+    const bool worked = with_store(writer_store_, [&](Store& store) {
+        const ShortSpells spells([&] { return is_light || Clock::now() >= late || is_awaited(); });
+        if (is_retry && Clock::now() >= next_look_) {
+            follow_others(store, batch);  // A store that refuses writes may still tell of a pause.
+        }
+        if (batch.size() > 0) {
+            store.write(batch, unix_millis(), stamp);
+            ++stamp.number;
+            batch = Batch();
+        }
+        if (Clock::now() >= next_look_) {
+            follow_others(store, batch);
+        }
+        if (Clock::now() >= next_maintenance_) {
+            maintain(store);
+        }
+    });
+    if (is_retry && batch.size() == 0) {
+        log_.event(Level::info, "ledger_recovered", json::Object());
+    }
+    return worked;
 }
 
 bool Ledger::is_awaited() {

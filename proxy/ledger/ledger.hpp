@@ -81,6 +81,7 @@ private:
                                      std::string key);
 
     void write_until_stopped();
+    bool visit_store(Batch& batch, Stamp& stamp, bool is_retry);
     bool is_awaited();
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);
