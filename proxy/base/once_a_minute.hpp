@@ -16,6 +16,9 @@ public:
         return now >= next && next_.compare_exchange_strong(next, now + std::chrono::minutes(1));
     }
 
+    /// The fault has ended, so its return is news.
+    void reset() { next_ = Deadline(); }
+
 private:
     std::atomic<Deadline> next_{};
 };

@@ -40,7 +40,7 @@ Ledger::Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSetting
       counters_(counters),
       readers_(std::move(readers)) {
     // Before the first statement, so that a restart does not let a quarantined rewrite through.
-    with_store(writer_store_, [this](Store& store) {
+    last_visit_worked_ = with_store(writer_store_, [this](Store& store) {
         follow_others(store, {});
         maintain(store);
     });
@@ -270,6 +270,7 @@ void Ledger::write_until_stopped() {
         }
         wrote_.notify_all();
         if (last_chance && (!worked || waiting_.size() == 0)) {
+            report_lost(batch.size() + waiting_.size());
             return;
         }
         wake_.wait_for(lock, worked ? pause : pause_after_failure,
@@ -298,10 +299,17 @@ bool Ledger::visit_store(Batch& batch, Stamp& stamp, bool is_retry) {
             maintain(store);
         }
     });
-    if (is_retry && batch.size() == 0) {
-        log_.event(Level::info, "ledger_recovered", json::Object());
+    if (!std::exchange(last_visit_worked_, worked) && worked) {
+        access_.report_recovery();
     }
     return worked;
+}
+
+void Ledger::report_lost(std::size_t changes) {
+    if (changes > 0) {
+        log_.event(Level::error, "ledger_changes_lost",
+                   json::Object().integer("changes", static_cast<std::int64_t>(changes)));
+    }
 }
 
 bool Ledger::is_awaited() {

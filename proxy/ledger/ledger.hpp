@@ -28,7 +28,7 @@ class Ledger {
 public:
     Ledger(Opener open, std::unique_ptr<net::Workers> readers, LedgerSettings settings, Log& log,
            Counters& counters);
-    /// Writes what is waiting.
+    /// Writes what is waiting, or logs how much is lost.
     ~Ledger();
 
     bool is_shared() const { return settings_.is_shared; }
@@ -82,6 +82,7 @@ private:
 
     void write_until_stopped();
     bool visit_store(Batch& batch, Stamp& stamp, bool is_retry);
+    void report_lost(std::size_t changes);
     bool is_awaited();
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);
@@ -111,6 +112,7 @@ private:
     bool stopping_ = false;
 
     std::unique_ptr<Store> writer_store_;
+    bool last_visit_worked_ = true;
     Deadline next_maintenance_;
     Deadline next_look_;
     std::int64_t looked_at_ = 0;

@@ -19,4 +19,9 @@ bool StoreAccess::with(std::unique_ptr<Store>& store, const std::function<void(S
     }
 }
 
+void StoreAccess::report_recovery() {
+    log_.event(Level::info, "ledger_recovered", json::Object());
+    complaints_.reset();
+}
+
 }  // namespace firn::proxy::ledger

@@ -1,11 +1,9 @@
 """Restarts, signals, reloads, full disks and load: firn's own troubles never cost a statement."""
 
-import contextlib
 import os
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import urllib.error
 
@@ -19,6 +17,7 @@ from tests.e2e.support import (
     ids_in,
     ledger,
     line_of,
+    locked_ledger,
     metric,
     new_table,
     poll_to_end,
@@ -211,11 +210,32 @@ def test_the_ledgers_disk_is_full_and_then_has_room(firn, client):
 
 
 def test_a_locked_ledger_holds_up_nobody(firn, log_in):
-    with contextlib.closing(sqlite3.connect(firn.state / "ledger.sqlite", timeout=60)) as database:
-        database.execute("begin exclusive")
+    with locked_ledger(firn):
         reply = log_in(firn).query(QUERY)
         assert treatment(firn, reply) == ("rewritten", "enforced")
     wait_for_ledger(firn, reply.json["data"]["queryId"])
+
+
+def test_each_outage_of_the_ledger_is_logged_with_its_end(firn, log_in):
+    client = log_in(firn)
+    for outages in (1, 2):
+        with locked_ledger(firn):
+            client.query(QUERY)
+            wait_for(lambda count=outages: len(events(firn, "ledger_failed")) == count)
+        wait_for(lambda count=outages: len(events(firn, "ledger_recovered")) == count)
+    assert firn.stop() == 0
+    assert not events(firn, "ledger_changes_lost")
+
+
+def test_a_stop_while_the_ledger_fails_says_how_much_is_lost(firn, log_in):
+    client = log_in(firn)
+    with locked_ledger(firn):
+        for _ in range(5):
+            client.query(QUERY)
+        assert firn.stop() == 0
+    assert ledger(firn, "select count(*) from decisions") == [(0,)]
+    [lost] = events(firn, "ledger_changes_lost")
+    assert lost["level"] == "error" and lost["changes"] >= 5
 
 
 def test_firn_serves_without_its_ledger_and_rewrites_once_it_has_read_it(firn, log_in):
@@ -229,6 +249,7 @@ def test_firn_serves_without_its_ledger_and_rewrites_once_it_has_read_it(firn, l
     assert "not a database" in wait_for(lambda: events(firn, "ledger_failed"))[0]["cause"]
     file.unlink()
     wait_for(lambda: treatment(firn, client.query(QUERY)) == ("rewritten", "enforced"))
+    wait_for(lambda: events(firn, "ledger_recovered"))
 
 
 def test_past_its_time_budget_the_original_goes_out(warehouse, start_firn, log_in):
