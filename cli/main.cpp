@@ -8,7 +8,7 @@
 #include "advisor/text/columns.hpp"
 #include "cli/commands.hpp"
 #include "cli/settings.hpp"
-#include "proxy/base/nearest_word.hpp"
+#include "cli/unexpected_word.hpp"
 #include "proxy/base/text.hpp"
 #include "proxy/ledger/location.hpp"
 
@@ -79,27 +79,6 @@ void refuse_stray_ledger(const Flag& flag, const CLI::Option& option) {
         throw std::invalid_argument(flag.name() +
                                     ": that is the address of a database, which only --state takes");
     }
-}
-
-/// CLI11 lists what it did not expect backwards, with a mistyped flag's value among it.
-std::optional<std::string> describe_unknown_flag(const CLI::App& app) {
-    const std::vector<std::string> unexpected = app.remaining();
-    const auto unknown = std::ranges::find_if(
-        unexpected, [](const std::string& word) { return word.starts_with("--") && word != "--"; });
-    if (unknown == unexpected.end()) {
-        const std::vector<CLI::App*> commands = app.get_subcommands();
-        return commands.empty() ? std::nullopt : describe_unknown_flag(*commands.front());
-    }
-    std::vector<std::string_view> known;
-    for (const CLI::Option* option : app.get_options()) {
-        known.insert(known.end(), option->get_lnames().begin(), option->get_lnames().end());
-    }
-    const std::string name = unknown->substr(2, unknown->find_first_of("= ", 2) - 2);
-    const std::string_view nearest = proxy::nearest_word(name, known);
-    if (!proxy::are_alike(name, nearest)) {
-        return "Unknown flag --" + name;
-    }
-    return proxy::concatenate({"Unknown flag --", name, "; did you mean --", nearest, "?"});
 }
 
 class CommandLine {
@@ -221,13 +200,11 @@ private:
             std::isalpha(static_cast<unsigned char>(message.back())) != 0) {
             return message + ": a number has no unit, and a switch is true or false";
         }
-        if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr) {
+        // After "--", a word that looks like a flag is none.
+        if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr || proxy::contains(given_, "--")) {
             return message;
         }
-        if (given_[1].starts_with('-') && !app_.get_subcommands().empty()) {
-            return message + "\nFlags go after the command, as in: firn serve --config FILE";
-        }
-        return describe_unknown_flag(app_).value_or(message);
+        return describe_unexpected_word(app_).value_or(message);
     }
 
     /// A message names a flag, which the user may never have typed.

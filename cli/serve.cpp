@@ -97,7 +97,7 @@ void set_addresses(const Flags& flags, ServiceSettings& settings) {
     }
     if (!flags.admin.empty()) {
         settings.admin = parsed("--admin", flags.admin, net::HostPort::parse);
-        if (settings.admin->port != 0 && settings.admin == settings.server.address) {
+        if (settings.admin->collides_with(settings.server.address)) {
             throw std::invalid_argument("--admin and --listen need different ports");
         }
         if (!settings.admin->is_loopback() && settings.admin_token.empty()) {

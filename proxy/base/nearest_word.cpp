@@ -37,7 +37,7 @@ std::string_view nearest_word(std::string_view word, std::span<const std::string
 }
 
 bool are_alike(std::string_view a, std::string_view b) {
-    return unlikeness(a, b) < 0.5;
+    return unlikeness(a, b) < 0.35;
 }
 
 }  // namespace firn::proxy

@@ -125,6 +125,15 @@ bool HostPort::is_loopback() const {
     return address ? address->is_loopback() : host == "localhost";
 }
 
+bool HostPort::collides_with(const HostPort& other) const {
+    const auto covers = [](const std::string& wide, const std::string& narrow) {
+        const bool is_ipv4 = narrow.find(':') == std::string::npos;
+        return wide == narrow || wide == "::" || (wide == "0.0.0.0" && is_ipv4) ||
+               (wide == "localhost" && narrow == "127.0.0.1");
+    };
+    return port != 0 && port == other.port && (covers(host, other.host) || covers(other.host, host));
+}
+
 Origin Origin::parse(const std::string& text) {
     const std::string full = text.find("://") == std::string::npos ? "https://" + text : text;
     const auto url = urls::parse_uri(full);

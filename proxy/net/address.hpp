@@ -40,6 +40,8 @@ struct HostPort {
     static HostPort parse(const std::string& text);
     std::string text() const;
     bool is_loopback() const;
+    /// Whether one cannot listen on both. No name is looked up, and localhost is taken for 127.0.0.1.
+    bool collides_with(const HostPort& other) const;
     bool operator==(const HostPort&) const = default;
 };
 

@@ -213,7 +213,6 @@ def test_a_dry_run_checks_the_files_and_touches_nothing(config, serve_config, ce
     assert run_firn(*dry_run).stdout == "ok\n"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["firn.yaml", "policies"]
 
-    assert "different ports" in refusal(*dry_run, "--admin", "8443")
     assert "ca.pem" in refusal(*dry_run, "--key", certificates.ca)
     assert "absent.csv" in refusal(*dry_run, "--catalog", "absent.csv")
     assert "absent.key" in refusal(*dry_run, "--service-user", "FIRN", "--service-key-file", "absent.key")
@@ -221,10 +220,13 @@ def test_a_dry_run_checks_the_files_and_touches_nothing(config, serve_config, ce
     assert "bi.yaml:2" in refusal(*dry_run)
 
 
-@pytest.mark.parametrize("words", [["verdicts", "--json", "a", "b", "--stat"], ["pase", "--state"]])
-def test_a_mistyped_word_is_named_without_the_ledgers_password(words):
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [(["verdicts", "--json", "a", "b", "--stat"], "--stat"), (["pase", "--state"], "pase"), ([], "(hidden)")],
+)
+def test_a_mistyped_word_is_named_without_the_ledgers_password(words, named):
     message = refusal(*words, "postgresql://firn:secret@db/ledger")
-    assert "--stat" in message and "secret" not in message
+    assert named in message and "secret" not in message
 
 
 @pytest.mark.parametrize("ledger", LEDGERS)
@@ -319,8 +321,47 @@ def test_a_mistyped_flag_is_answered_with_the_nearest_of_its_command(words, type
     assert f"Unknown flag {typed}; did you mean {meant}?" in refusal(*words)
 
 
-def test_a_flag_like_no_other_gets_no_guess():
-    assert refusal("serve", "--zzzzzzzz", "1").startswith("Unknown flag --zzzzzzzz\n")
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["pasue", "--state", "state"], "Unknown command pasue; did you mean pause?"),
+        (["serv"], "Unknown command serv; did you mean serve?"),
+        (["policy", "chek", "--config", "x"], "Unknown command chek; did you mean check?"),
+        (["frobnicate"], "Unknown command frobnicate"),
+        (["serve", "--zzzzzzzz", "1"], "Unknown flag --zzzzzzzz"),
+        (["serve", "--verbose"], "Unknown flag --verbose"),
+        (["--state", "state", "pasue"], "Unknown flag --state"),
+    ],
+)
+def test_the_first_unknown_word_is_named_with_a_guess_only_if_one_is_close(words, message):
+    assert refusal(*words).splitlines()[0] == message
+
+
+def test_what_follows_two_dashes_is_not_called_a_flag():
+    message = refusal("rewrite", "a.sql", "--", "--diff")
+    assert "not expected" in message and "Unknown flag" not in message
+
+
+@pytest.mark.parametrize(
+    ("listen", "admin", "collides"),
+    [
+        ("127.0.0.1:8443", "8443", True),
+        ("0.0.0.0:8443", "8443", True),
+        ("[::]:8443", "8443", True),
+        ("localhost:8443", "8443", True),
+        ("10.0.0.5:8443", "8443", False),
+        ("0.0.0.0:8443", "[::1]:8443", False),
+        ("0.0.0.0:8443", "8444", False),
+        ("127.0.0.1:0", "0", False),
+    ],
+)
+def test_a_dry_run_refuses_one_port_for_two_uses(config, serve_config, listen, admin, collides):
+    addresses = ["--listen", listen, "--admin", admin, "--allow-from", "10.0.0.0/8"]
+    dry_run = ["serve", "--config", config(serve_config), "--dry-run", *addresses]
+    if collides:
+        assert "different ports" in refusal(*dry_run)
+    else:
+        assert run_firn(*dry_run).stdout == "ok\n"
 
 
 def test_a_refusal_says_what_would_do(config, serve_config, certificates):
