@@ -12,8 +12,9 @@ namespace firn::proxy {
 /// queue.
 class ShortSpells {
 public:
-    /// Asks `is_urgent` before each spell, and goes straight on if it is.
-    explicit ShortSpells(std::function<bool()> is_urgent);
+    /// Goes straight on whenever `is_urgent`, and for good once its rests add up to `leisure`. Waits for the
+    /// disk do not count: they leave the core free too.
+    ShortSpells(Duration leisure, std::function<bool()> is_urgent);
     ShortSpells(const ShortSpells&) = delete;
     ShortSpells& operator=(const ShortSpells&) = delete;
     ~ShortSpells();
@@ -22,7 +23,10 @@ public:
     static void rest_if_due();
 
 private:
+    void rest();
+
     const std::function<bool()> is_urgent_;
+    Clock::duration leisure_left_;
     Deadline end_of_spell_;
 };
 

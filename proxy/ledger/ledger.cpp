@@ -16,8 +16,8 @@ constexpr std::size_t max_waiting_with_state = 2 * max_waiting_records;
 constexpr Duration pause_between_writes = 50ms;
 /// Shorter, since other replicas wait for what this one knows.
 constexpr Duration pause_between_shared_writes = 20ms;
-/// A write rests between spells of work only for this long, so that the writer keeps up with any load.
-constexpr Duration longest_leisurely_write = 50ms;
+/// A write's rests between spells of work add up to no more, so that the writer keeps up with any load.
+constexpr Duration leisure_of_a_write = 50ms;
 /// With so few changes the load is light, and a write need not rest at all.
 constexpr std::size_t largest_light_batch = 32;
 constexpr Duration pause_after_failure = 1s;
@@ -280,10 +280,9 @@ void Ledger::write_until_stopped() {
 
 /// Writes the batch, which is left empty if that works, and does whatever else is due.
 bool Ledger::visit_store(Batch& batch, Stamp& stamp, bool is_retry) {
-    const Deadline late = Clock::now() + longest_leisurely_write;
-    const bool is_light = batch.size() <= largest_light_batch;
+    const Duration leisure = batch.size() <= largest_light_batch ? 0ms : leisure_of_a_write;
     const bool worked = with_store(writer_store_, [&](Store& store) {
-        const ShortSpells spells([&] { return is_light || Clock::now() >= late || is_awaited(); });
+        const ShortSpells spells(leisure, [this] { return is_awaited(); });
         if (is_retry && Clock::now() >= next_look_) {
             follow_others(store, batch);  // A store that refuses writes may still tell of a pause.
         }

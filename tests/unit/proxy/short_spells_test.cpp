@@ -10,17 +10,46 @@
 namespace firn::proxy {
 namespace {
 
+using namespace std::chrono_literals;
+
 /// Whether `work` gives the first rest, which is due at once, a chance.
 bool offers_a_rest(const std::function<void()>& work) {
     bool offered = false;
-    const ShortSpells spells([&] { return offered = true; });
+    const ShortSpells spells(1h, [&] { return offered = true; });
     work();
     return offered;
+}
+
+/// For work that is never urgent.
+std::function<bool()> counting(int& offers) {
+    return [&offers] {
+        ++offers;
+        return false;
+    };
 }
 
 TEST(ShortSpells, ApplyOnlyToTheirOwnThread) {
     EXPECT_TRUE(offers_a_rest(ShortSpells::rest_if_due));
     EXPECT_FALSE(offers_a_rest([] { std::thread(ShortSpells::rest_if_due).join(); }));
+}
+
+TEST(ShortSpells, OnlyRestsUseUpTheLeisure) {
+    int offers = 0;
+    const ShortSpells spells(1ms, counting(offers));
+    std::this_thread::sleep_for(2ms);  // As for the disk.
+    ShortSpells::rest_if_due();
+    EXPECT_EQ(offers, 1);
+}
+
+TEST(ShortSpells, EndWithTheLeisure) {
+    int offers = 0;
+    const ShortSpells spells(1ms, counting(offers));
+    constexpr int attempts = 20;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+        std::this_thread::sleep_for(1ms);
+        ShortSpells::rest_if_due();
+    }
+    EXPECT_LT(offers, attempts);
 }
 
 TEST(ShortSpells, SqliteOffersRestsInALongStatementAndInACheckpoint) {
