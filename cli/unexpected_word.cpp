@@ -1,6 +1,7 @@
 #include "cli/unexpected_word.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <vector>
 
 #include "proxy/base/nearest_word.hpp"
@@ -27,6 +28,12 @@ Names flag_names(const CLI::App& app) {
     return names;
 }
 
+/// Neither standard input nor a negative number does.
+bool looks_like_a_flag(const std::string& word) {
+    return word.starts_with("--") ||
+           (word.starts_with('-') && std::isalpha(static_cast<unsigned char>(word[1])) != 0);
+}
+
 /// Empty if no name is close.
 std::string guess(std::string_view word, const Names& names, std::string_view prefix) {
     const std::string_view nearest = proxy::nearest_word(word, names);
@@ -48,17 +55,17 @@ std::optional<std::string> describe_unexpected_word(const CLI::App& app) {
     if (!commands.empty() && !words.front().starts_with('-')) {
         return "Unknown command " + words.front() + guess(words.front(), commands, "");
     }
-    const auto flag =
-        std::ranges::find_if(words, [](const std::string& word) { return word.starts_with("--"); });
+    const auto flag = std::ranges::find_if(words, looks_like_a_flag);
     if (flag == words.end()) {
         return std::nullopt;
     }
-    const std::string name = flag->substr(2, flag->find_first_of("= ", 2) - 2);
+    const std::string written = flag->substr(0, flag->find_first_of("= "));
+    const std::string name = written.substr(written.starts_with("--") ? 2 : 1);
     std::string advice = guess(name, flag_names(app), "--");
     if (advice.empty() && app.get_parent() == nullptr) {
         advice = "\nFlags go after the command, as in: firn serve --config FILE";
     }
-    return "Unknown flag --" + name + advice;
+    return "Unknown flag " + written + advice;
 }
 
 }  // namespace firn::cli

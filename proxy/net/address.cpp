@@ -34,6 +34,17 @@ std::string bracketed(const std::string& host) {
     return host.find(':') == std::string::npos ? host : "[" + host + "]";
 }
 
+std::string one_spelling_of(const std::string& host) {
+    const std::optional<IpAddress> address = IpAddress::from_text(host == "localhost" ? "127.0.0.1" : host);
+    return address ? address->text() : host;
+}
+
+/// Whether listening on `wide` takes `narrow` too. A name may stand for an address of either version.
+bool covers(const std::string& wide, const std::string& narrow) {
+    const std::optional<IpAddress> address = IpAddress::from_text(narrow);
+    return wide == narrow || wide == "::" || (wide == "0.0.0.0" && address && is_ipv4(*address));
+}
+
 std::optional<Origin> origin_of(const urls::url_view_base& url) {
     const bool tls = url.scheme_id() == urls::scheme::https;
     const bool known_scheme = tls || url.scheme_id() == urls::scheme::http;
@@ -126,12 +137,9 @@ bool HostPort::is_loopback() const {
 }
 
 bool HostPort::collides_with(const HostPort& other) const {
-    const auto covers = [](const std::string& wide, const std::string& narrow) {
-        const bool is_ipv4 = narrow.find(':') == std::string::npos;
-        return wide == narrow || wide == "::" || (wide == "0.0.0.0" && is_ipv4) ||
-               (wide == "localhost" && narrow == "127.0.0.1");
-    };
-    return port != 0 && port == other.port && (covers(host, other.host) || covers(other.host, host));
+    const std::string one = one_spelling_of(host);
+    const std::string another = one_spelling_of(other.host);
+    return port != 0 && port == other.port && (covers(one, another) || covers(another, one));
 }
 
 Origin Origin::parse(const std::string& text) {

@@ -330,6 +330,7 @@ def test_a_mistyped_flag_is_answered_with_the_nearest_of_its_command(words, type
         (["frobnicate"], "Unknown command frobnicate"),
         (["serve", "--zzzzzzzz", "1"], "Unknown flag --zzzzzzzz"),
         (["serve", "--verbose"], "Unknown flag --verbose"),
+        (["serve", "-listen", "8443"], "Unknown flag -listen; did you mean --listen?"),
         (["--state", "state", "pasue"], "Unknown flag --state"),
     ],
 )
@@ -349,15 +350,22 @@ def test_what_follows_two_dashes_is_not_called_a_flag():
         ("0.0.0.0:8443", "8443", True),
         ("[::]:8443", "8443", True),
         ("localhost:8443", "8443", True),
+        ("0.0.0.0:8443", "localhost:8443", True),
+        ("[0:0::0]:8443", "8443", True),
+        ("[::0001]:8443", "[::1]:8443", True),
+        ("[::ffff:127.0.0.1]:8443", "8443", True),
+        ("0.0.0.0:8443", "ip6-localhost:8443", False),
         ("10.0.0.5:8443", "8443", False),
         ("0.0.0.0:8443", "[::1]:8443", False),
         ("0.0.0.0:8443", "8444", False),
         ("127.0.0.1:0", "0", False),
     ],
 )
-def test_a_dry_run_refuses_one_port_for_two_uses(config, serve_config, listen, admin, collides):
+def test_a_dry_run_refuses_one_port_for_two_uses(config, serve_config, tmp_path, listen, admin, collides):
+    (token := tmp_path / "token").write_text("0123456789abcdef0123456789abcdef")
     addresses = ["--listen", listen, "--admin", admin, "--allow-from", "10.0.0.0/8"]
     dry_run = ["serve", "--config", config(serve_config), "--dry-run", *addresses]
+    dry_run += ["--admin-token-file", token]
     if collides:
         assert "different ports" in refusal(*dry_run)
     else:
@@ -367,6 +375,7 @@ def test_a_dry_run_refuses_one_port_for_two_uses(config, serve_config, listen, a
 def test_a_refusal_says_what_would_do(config, serve_config, certificates):
     file = config(serve_config)
     assert "Flags go after the command" in refusal("--config", file, "serve")
+    assert "Flags go after the command" in refusal("-x", "serve")
     assert "Flags go after the command" not in refusal("--verison")
     assert "unit" not in refusal("serve", "--config", file, "--threads", "1.5")
     assert "holds none" in refusal("serve", "--config", file, "--dry-run", "--cert", certificates.key)
