@@ -1,4 +1,4 @@
-"""The latency that nginx and firn add, at half of the most that firn serves."""
+"""The latency that nginx and firn add, at half of the most that one of them serves."""
 
 import os
 from collections.abc import Iterator
@@ -63,7 +63,8 @@ def _ticks() -> tuple[int, int]:
 
 def _run_round(origin: Server, proxies: dict[str, Server], arrivals: Arrivals, seconds: int) -> _Round:
     stolen_before, all_before = _ticks()
-    pace = Pace(load.run(proxies["firn"], REPEATED, 2).per_second / 2, arrivals)
+    *_, pacemaker = proxies.values()
+    pace = Pace(load.run(pacemaker, REPEATED, 2).per_second / 2, arrivals)
     direct = load.run(origin, REPEATED, seconds, pace)
     through = {name: load.run(proxy, REPEATED, seconds, pace) for name, proxy in proxies.items()}
     stolen_after, all_after = _ticks()
@@ -96,6 +97,7 @@ def print_heading() -> None:
 
 
 def compare(origin: Server, proxies: dict[str, Server], setup: Setup, seconds: int, rounds: int) -> None:
+    """The last of `proxies` sets the pace for all."""
     with _on_a_core_of_their_own(list(proxies.values()), origin) if setup.has_own_core else nullcontext():
         measured = _calmest_rounds(origin, proxies, setup.arrivals, seconds, rounds)
     for name in proxies:
