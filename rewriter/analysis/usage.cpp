@@ -19,6 +19,8 @@ constexpr Reason grouping_key{"grouping_key", "the unread item is a key of GROUP
 constexpr Reason last_aggregate{"last_aggregate",
                                 "the unread item is, or may be, what makes the SELECT aggregate"};
 constexpr Reason last_window{"last_window", "QUALIFY needs the unread item's window"};
+constexpr Reason precedes_top{"precedes_top",
+                              "without the unread item, a column TOP could pass for the keyword"};
 
 /// Collects the SELECTs of a plain UNION ALL. Returns false if their items cannot be matched by position.
 bool collect_union_all(const Query& query, std::vector<const Block*>& blocks) {
@@ -191,6 +193,12 @@ void Usage::keep_structure(const Block& block) {
         } else if (const Reason* reason = assumptions_.must_stay(item)) {
             need_item(item, reason);
         }
+    }
+    const auto starts_with_top = [&](const Item& item) {
+        return statement_.tokens[item.tokens.first].is("TOP");
+    };
+    if (std::ranges::any_of(std::span(block.items).subspan(1), starts_with_top)) {
+        need_item(block.items.front(), &precedes_top);
     }
     drain();
     keep_aggregation(block);

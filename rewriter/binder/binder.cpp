@@ -89,18 +89,31 @@ private:
             bind_query(*branch, QueryRole::branch, place);
         }
         query.star_depth = query.branches.front()->star_depth;
-        // These keys name output columns, and a sorted set operation keeps them all. Only a subquery can do
-        // more.
-        for (const Expr* key : query.order_by) {
-            for_each_part(*key, [&](const Expr& part) {
-                if (part.query != nullptr) {
-                    bind_query(*part.query, QueryRole::expression, place);
-                }
-            });
-        }
-        const auto is_ordinal = [](const Expr* key) { return key->kind == ExprKind::literal; };
-        if (query.orders_by_all || !std::ranges::all_of(query.order_by, is_ordinal)) {
+        if (query.orders_by_all) {
             open_to_outer_sort(query);
+        }
+        for (const Expr* key : query.order_by) {
+            if (const bool is_ordinal = key->kind == ExprKind::literal; !is_ordinal) {
+                open_to_outer_sort(query);
+                bind_outer_sort_key(*key, place);
+            }
+        }
+    }
+
+    /// No scope holds all that such a key sees: output columns, those in the brackets, and the outer
+    /// queries'. So nothing is sure about its names, even in its subqueries.
+    void bind_outer_sort_key(const Expr& key, const Place& place) {
+        bind_opaque(key.tokens, place);
+        const std::size_t bound_before = statement_.queries.size();
+        for_each_part(key, [&](const Expr& part) {
+            if (part.query != nullptr) {
+                bind_query(*part.query, QueryRole::expression, place);
+            }
+        });
+        for (const Query* inside : std::span(statement_.queries).subspan(bound_before)) {
+            if (inside->block != nullptr) {
+                inside->block->is_opaque = true;
+            }
         }
     }
 

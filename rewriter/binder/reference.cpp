@@ -3,11 +3,16 @@
 namespace firn::sql {
 namespace {
 
-/// `t.a` proves that `t` has the column, so a bare `a` that may be `t`'s is `t`'s.
+/// `t.a` proves that `t` has the column, so a bare `a` that may be `t`'s is `t`'s, unless an item `u.a` may
+/// decide for another source.
 bool settles(const Reference& qualified, const Reference& bare) {
     const Source* source = qualified.only_source();
+    const auto is_item_from_elsewhere = [&](const Candidate& candidate) {
+        return candidate.item != nullptr && candidate.item->expr->reference->only_source() != source;
+    };
     return source != nullptr && qualified.only()->distance == 0 && !source->block->has_using &&
-           !source->block->has_natural_join && bare.may_read(*source);
+           !source->block->has_natural_join && bare.may_read(*source) &&
+           std::ranges::none_of(bare.candidates, is_item_from_elsewhere);
 }
 
 }  // namespace

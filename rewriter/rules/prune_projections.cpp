@@ -73,7 +73,8 @@ const Reason* why_not_narrow(const Item& star, const Needs& needs, const Tokens&
 /// As the reader spelled it, unless that is a word that only its place there made a name.
 std::string spelling(const Usage::Need& need, const Tokens& tokens) {
     const Token& token = tokens[need.token];
-    if (tokens[need.token - 1].is(".") ? may_be_keyword(token) : is_never_a_bare_column(token)) {
+    const bool has_new_place = tokens[need.token - 1].is(".") || token.is("TOP");
+    if (has_new_place ? may_be_keyword(token) : is_never_a_bare_column(token)) {
         return quote(need.name->text);
     }
     return std::string(tokens.text_of(Range::of(need.token)));

@@ -1,8 +1,18 @@
 #include "rewriter/rules/spelling.hpp"
 
+#include <algorithm>
+
 #include "rewriter/sql/functions.hpp"
 
 namespace firn::rewriting {
+namespace {
+
+/// Snowflake reserves these too, but the bridge has no need to tell them from names.
+constexpr std::string_view other_reserved_words[] = {"ALTER",   "CHECK",     "COLUMN",  "DELETE", "DROP",
+                                                     "GRANT",   "INCREMENT", "OF",      "REVOKE", "SET",
+                                                     "TRIGGER", "UNIQUE",    "WHENEVER"};
+
+}  // namespace
 
 bool is_never_a_bare_column(const sql::Token& token) {
     if (token.kind != sql::TokenKind::word) {
@@ -14,9 +24,12 @@ bool is_never_a_bare_column(const sql::Token& token) {
 }
 
 bool may_be_keyword(const sql::Token& token) {
-    const bool is_symbol =
-        token.kind == sql::TokenKind::word && token.name->symbol && token.name->symbol != sql::Symbol("NAME");
-    return is_symbol || is_never_a_bare_column(token);
+    if (token.kind != sql::TokenKind::word) {
+        return false;
+    }
+    const bool is_symbol = token.name->symbol && token.name->symbol != sql::Symbol("NAME");
+    return is_symbol || is_never_a_bare_column(token) ||
+           std::ranges::count(other_reserved_words, token.name->text) > 0;
 }
 
 }  // namespace firn::rewriting

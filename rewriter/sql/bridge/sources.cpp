@@ -240,7 +240,8 @@ void Lowering::source_suffixes(Source& source) {
 
 bool Lowering::source_modifier(Source& source) {
     const TokenIndex first = at_;
-    if (pass(peek().is_any({"AT", "BEFORE", "CHANGES", "END"}) && peek(1).is("("))) {
+    // Without the arrow, it is an alias and its column list.
+    if (pass(peek().is_any({"AT", "BEFORE", "CHANGES", "END"}) && peek(1).is("(") && peek(3).is("=>"))) {
         source.has_modifier = true;
         const Range moment = skip_brackets();
         for (TokenIndex i = moment.first; i < moment.end; ++i) {
