@@ -55,6 +55,6 @@ def measure(seconds: int, rounds: int) -> None:
     latency.print_heading()
     for setup in latency.SETUPS:
         with _fresh_servers() as (origin, nginx, firn):
-            latency.compare(origin, {"nginx": nginx, "firn": firn}, setup, seconds, rounds)
+            latency.compare(origin, {"nginx": nginx, "firn": firn}, firn, setup, seconds, rounds)
             # Whether this machine lets even nginx meet the aim, on the terms that firn is held to.
-            latency.compare(origin, {"nginx at its own half": nginx}, setup, seconds, rounds)
+            latency.compare(origin, {"nginx at its own half": nginx}, nginx, setup, seconds, rounds)

@@ -61,9 +61,10 @@ def _ticks() -> tuple[int, int]:
     return ticks[-1], sum(ticks)
 
 
-def _run_round(origin: Server, proxies: dict[str, Server], arrivals: Arrivals, seconds: int) -> _Round:
+def _run_round(
+    origin: Server, proxies: dict[str, Server], pacemaker: Server, arrivals: Arrivals, seconds: int
+) -> _Round:
     stolen_before, all_before = _ticks()
-    *_, pacemaker = proxies.values()
     pace = Pace(load.run(pacemaker, REPEATED, 2).per_second / 2, arrivals)
     direct = load.run(origin, REPEATED, seconds, pace)
     through = {name: load.run(proxy, REPEATED, seconds, pace) for name, proxy in proxies.items()}
@@ -72,12 +73,17 @@ def _run_round(origin: Server, proxies: dict[str, Server], arrivals: Arrivals, s
 
 
 def _calmest_rounds(
-    origin: Server, proxies: dict[str, Server], arrivals: Arrivals, seconds: int, wanted: int
+    origin: Server,
+    proxies: dict[str, Server],
+    pacemaker: Server,
+    arrivals: Arrivals,
+    seconds: int,
+    wanted: int,
 ) -> list[_Round]:
     """Chosen by what the host took, never by their latencies."""
     rounds: list[_Round] = []
     for _ in range(wanted * _ATTEMPTS_FOR_EACH_ROUND):
-        rounds.append(_run_round(origin, proxies, arrivals, seconds))
+        rounds.append(_run_round(origin, proxies, pacemaker, arrivals, seconds))
         if sum(one.stolen <= _MOST_STOLEN for one in rounds) == wanted:
             break
     return sorted(rounds, key=lambda one: one.stolen)[:wanted]
@@ -96,10 +102,12 @@ def print_heading() -> None:
     print_head("Arrivals", "Proxy's core", "Through", "Requests a second", *added, "Most stolen")
 
 
-def compare(origin: Server, proxies: dict[str, Server], setup: Setup, seconds: int, rounds: int) -> None:
-    """The last of `proxies` sets the pace for all."""
+def compare(
+    origin: Server, proxies: dict[str, Server], pacemaker: Server, setup: Setup, seconds: int, rounds: int
+) -> None:
+    """Each of `proxies` gets half of the most that `pacemaker` serves."""
     with _on_a_core_of_their_own(list(proxies.values()), origin) if setup.has_own_core else nullcontext():
-        measured = _calmest_rounds(origin, proxies, setup.arrivals, seconds, rounds)
+        measured = _calmest_rounds(origin, proxies, pacemaker, setup.arrivals, seconds, rounds)
     for name in proxies:
         _print_row(
             f"{setup.arrivals.value} | {'its own' if setup.has_own_core else 'shared'}", name, measured
