@@ -28,7 +28,7 @@ Names flag_names(const CLI::App& app) {
     return names;
 }
 
-/// Neither standard input nor a negative number does.
+/// `-` and `-1` are values.
 bool looks_like_a_flag(const std::string& word) {
     return word.starts_with("--") ||
            (word.starts_with('-') && std::isalpha(static_cast<unsigned char>(word[1])) != 0);

@@ -51,6 +51,13 @@ Traits traits_of(const Item& item) {
     return item.is_star ? Traits() : item.expr->traits;
 }
 
+/// Right after SELECT, `top * 2` or `top - 1` may be read as a limit. Whether the item stays is not yet
+/// known.
+bool may_bring_top_to_the_front(const Block& block, const Tokens& tokens) {
+    const auto starts_with_top = [&](const Item& item) { return tokens[item.tokens.first].is("TOP"); };
+    return std::ranges::any_of(std::span(block.items).subspan(1), starts_with_top);
+}
+
 /// Returns whether `known` learned anything that must be passed on.
 bool merge(Usage::Need& known, const Usage::Need& need) {
     const bool is_news = known.name == nullptr || (need.is_sure && !known.is_sure);
@@ -194,10 +201,7 @@ void Usage::keep_structure(const Block& block) {
             need_item(item, reason);
         }
     }
-    const auto starts_with_top = [&](const Item& item) {
-        return statement_.tokens[item.tokens.first].is("TOP");
-    };
-    if (std::ranges::any_of(std::span(block.items).subspan(1), starts_with_top)) {
+    if (may_bring_top_to_the_front(block, statement_.tokens)) {
         need_item(block.items.front(), &precedes_top);
     }
     drain();

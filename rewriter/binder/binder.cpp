@@ -3,6 +3,7 @@
 #include "rewriter/binder/ctes.hpp"
 #include "rewriter/binder/describe.hpp"
 #include "rewriter/binder/hidden_meanings.hpp"
+#include "rewriter/binder/outer_sort.hpp"
 #include "rewriter/binder/resolver.hpp"
 #include "rewriter/catalog/index.hpp"
 #include "rewriter/sql/functions.hpp"
@@ -89,12 +90,9 @@ private:
             bind_query(*branch, QueryRole::branch, place);
         }
         query.star_depth = query.branches.front()->star_depth;
-        if (query.orders_by_all) {
-            open_to_outer_sort(query);
-        }
+        open_to_outer_sort(query);
         for (const Expr* key : query.order_by) {
-            if (const bool is_ordinal = key->kind == ExprKind::literal; !is_ordinal) {
-                open_to_outer_sort(query);
+            if (!picks_an_output(*key, query, tokens_)) {
                 bind_outer_sort_key(*key, place);
             }
         }
@@ -114,17 +112,6 @@ private:
             if (inside->block != nullptr) {
                 inside->block->is_opaque = true;
             }
-        }
-    }
-
-    /// In `(SELECT a FROM t) ORDER BY b`, the key may see all that it would see inside the brackets.
-    static void open_to_outer_sort(Query& query) {
-        Query* inner = &query;
-        while (inner->branches.size() == 1) {
-            inner = inner->branches.front();
-        }
-        if (inner->block != nullptr) {
-            inner->block->is_opaque = true;
         }
     }
 

@@ -1,18 +1,29 @@
 #include "rewriter/binder/reference.hpp"
 
+#include "rewriter/binder/columns.hpp"
+
 namespace firn::sql {
 namespace {
 
-/// `t.a` proves that `t` has the column, so a bare `a` that may be `t`'s is `t`'s, unless an item `u.a` may
-/// decide for another source.
+/// Whether an item such as `u.a` or `u.*` may decide that an ambiguous `bare` is not `source`'s.
+bool may_be_claimed_by_another(const Reference& bare, const Source& source) {
+    const auto is_another_item = [&](const Candidate& candidate) {
+        const Reference* restated = candidate.item != nullptr ? candidate.item->expr->reference : nullptr;
+        return restated != nullptr && restated->only_source() != &source;
+    };
+    const auto may_lack_it = [&](const Item* star) {
+        return !covers(*star, source) || !star->excluded.empty();
+    };
+    return std::ranges::any_of(bare.candidates, is_another_item) ||
+           (bare.candidates.size() > 1 && std::ranges::any_of(source.block->stars, may_lack_it));
+}
+
+/// `t.a` proves that `t` has the column, so a bare `a` that may be `t`'s is `t`'s.
 bool settles(const Reference& qualified, const Reference& bare) {
     const Source* source = qualified.only_source();
-    const auto is_item_from_elsewhere = [&](const Candidate& candidate) {
-        return candidate.item != nullptr && candidate.item->expr->reference->only_source() != source;
-    };
     return source != nullptr && qualified.only()->distance == 0 && !source->block->has_using &&
            !source->block->has_natural_join && bare.may_read(*source) &&
-           std::ranges::none_of(bare.candidates, is_item_from_elsewhere);
+           !may_be_claimed_by_another(bare, *source);
 }
 
 }  // namespace

@@ -70,11 +70,12 @@ const Reason* why_not_narrow(const Item& star, const Needs& needs, const Tokens&
     return is_exposed && qualifier_for(star, tokens).empty() ? &name_would_rebind : nullptr;
 }
 
-/// As the reader spelled it, unless that is a word that only its place there made a name.
+/// As the reader spelled it, unless that is a word that only its place there made a name: after
+/// a dot, or, for TOP, anywhere but first.
 std::string spelling(const Usage::Need& need, const Tokens& tokens) {
     const Token& token = tokens[need.token];
-    const bool has_new_place = tokens[need.token - 1].is(".") || token.is("TOP");
-    if (has_new_place ? may_be_keyword(token) : is_never_a_bare_column(token)) {
+    const bool owes_it_to_its_place = tokens[need.token - 1].is(".") || token.is("TOP");
+    if (owes_it_to_its_place ? may_be_keyword(token) : is_never_a_bare_column(token)) {
         return quote(need.name->text);
     }
     return std::string(tokens.text_of(Range::of(need.token)));
