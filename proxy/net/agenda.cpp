@@ -2,24 +2,28 @@
 
 namespace firn::proxy::net {
 
-void Agenda::run_round(Deadline now) {
-    if (chores_.empty()) {
-        caught_up_at_ = now;
-    }
-    const bool is_idle = continuing_.empty() && new_.empty();
-    run_continuing();
-    start_new();
-    run_continuing();
-    if (now - caught_up_at_ > longest_wait_of_chores) {
-        run_chores(chores_.size());
-        caught_up_at_ = now;
-    } else if (is_idle) {
-        run_chores(chores_in_a_round);
+void Agenda::note_wait(Deadline from, Deadline to) {
+    if (to - from >= shortest_rest) {
+        rested_at_ = to;
     }
 }
 
-void Agenda::start_new() {
-    for (std::size_t started = 0; started < requests_in_a_round && !new_.empty(); ++started) {
+void Agenda::run_round(Deadline now) {
+    if (const bool is_behind = now - rested_at_ > longest_burst; is_behind) {
+        start_new(new_.size());
+        run_continuing();
+        run_chores(chores_.size());
+    } else if (continuing_.empty() && new_.empty()) {
+        run_chores(group_size);
+    } else {
+        run_continuing();
+        start_new(group_size);
+        run_continuing();
+    }
+}
+
+void Agenda::start_new(std::size_t most) {
+    for (; most > 0 && !new_.empty(); --most) {
         continuing_.push_back(new_.front());
         new_.pop_front();
     }

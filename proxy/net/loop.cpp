@@ -61,7 +61,8 @@ bool handle_ready_events(asio::io_context& io) {
 }
 
 void run_until_drained(Loop::State& loop) {
-    while (loop.io.run_one() > 0) {
+    for (Deadline idle_since = Clock::now(); loop.io.run_one() > 0; idle_since = Clock::now()) {
+        loop.agenda.note_wait(idle_since, Clock::now());
         while (handle_ready_events(loop.io) || !loop.agenda.is_empty()) {
             loop.agenda.run_round(Clock::now());
         }

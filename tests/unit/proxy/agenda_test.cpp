@@ -20,7 +20,7 @@ struct Joining : std::suspend_always {
 
 class AgendaTest : public testing::Test {
 protected:
-    AgendaTest() { round_after(0ms); }
+    AgendaTest() { agenda.note_wait(rested_at - Agenda::shortest_rest, rested_at); }
 
     /// Each takes two stages, which it notes as `a` and `b`.
     void add_new_requests(std::size_t count) {
@@ -41,7 +41,7 @@ protected:
     }
 
     std::string round_after(Clock::duration time) {
-        agenda.run_round(start + time);
+        agenda.run_round(rested_at + time);
         return std::exchange(done, {});
     }
 
@@ -49,7 +49,7 @@ protected:
         return std::string(requests, 'a') + std::string(requests, 'b');
     }
 
-    const Deadline start = Deadline(1h);
+    const Deadline rested_at = Deadline(1h);
     Agenda agenda;
 
 private:
@@ -66,8 +66,8 @@ private:
 };
 
 TEST_F(AgendaTest, ABurstStartsInGroupsBehindTheReplies) {
-    add_new_requests(Agenda::requests_in_a_round + 2);
-    EXPECT_EQ(round_after(0ms), both_stages_of(Agenda::requests_in_a_round));
+    add_new_requests(Agenda::group_size + 2);
+    EXPECT_EQ(round_after(0ms), both_stages_of(Agenda::group_size));
     add_reply();
     EXPECT_EQ(round_after(1ms), "rs" + both_stages_of(2));
     EXPECT_TRUE(agenda.is_empty());
@@ -85,33 +85,23 @@ TEST_F(AgendaTest, ChoresWaitForARoundWithNothingElseAndKeepTheirOrder) {
 }
 
 TEST_F(AgendaTest, ManyChoresLetTheLoopLookForEvents) {
-    for (std::size_t i = 0; i <= Agenda::chores_in_a_round; ++i) {
+    for (std::size_t i = 0; i <= Agenda::group_size; ++i) {
         add_chore('c');
     }
-    EXPECT_EQ(round_after(0ms), std::string(Agenda::chores_in_a_round, 'c'));
+    EXPECT_EQ(round_after(0ms), std::string(Agenda::group_size, 'c'));
     EXPECT_EQ(round_after(0ms), "c");
 }
 
-TEST_F(AgendaTest, ALoopThatIsNeverIdleStillDoesAllItsChores) {
-    const Duration limit = Agenda::longest_wait_of_chores;
-    const std::string chores(3 * Agenda::chores_in_a_round, 'c');
-    for (const Duration caught_up : {0ms, limit + 1ms}) {
-        for (const char chore : chores) {
-            add_chore(chore);
-        }
-        add_reply();
-        EXPECT_EQ(round_after(caught_up + limit), "rs");
-        add_reply();
-        EXPECT_EQ(round_after(caught_up + limit + 1ms), "rs" + chores);
-    }
-}
-
-TEST_F(AgendaTest, ASleepDoesNotMakeLaterChoresOverdue) {
-    add_reply();
-    EXPECT_EQ(round_after(1min), "rs");
+TEST_F(AgendaTest, ALoopWithoutRestLeavesNothingWaiting) {
+    const Duration late = Agenda::longest_burst + 1ms;
+    agenda.note_wait(rested_at + late - Agenda::shortest_rest / 2, rested_at + late);
     add_chore('c');
-    add_reply();
-    EXPECT_EQ(round_after(1min + 1ms), "rs");
+    add_new_requests(3 * Agenda::group_size);
+    EXPECT_EQ(round_after(late), both_stages_of(3 * Agenda::group_size) + "c");
+
+    agenda.note_wait(rested_at + late, rested_at + late + 1ms);
+    add_new_requests(3 * Agenda::group_size);
+    EXPECT_EQ(round_after(late + 1ms), both_stages_of(Agenda::group_size));
 }
 
 TEST(Loop, DoesItsChoresBeforeItEnds) {
