@@ -85,4 +85,5 @@ def test_a_second_proxy_claims_the_ledger_once_the_first_has_gone(start_firn):
     wait_for(lambda: level(second, "firn_ledger_in_use") == 1)
     first.kill()
     wait_for(lambda: level(second, "firn_ledger_in_use") == 0)
-    assert "ledger_in_use" in start_firn(flags={"--state": first.state}).output()
+    third = start_firn(flags={"--state": first.state})
+    wait_for(lambda: "ledger_in_use" in third.output())
