@@ -27,6 +27,15 @@ constexpr Metric reload_broken{
     "firn_reload_broken", "1 while a new certificate or catalog cannot be used and the older one applies."};
 constexpr Metric ledger_in_use{"firn_ledger_in_use", "1 while another firn serves from this SQLite ledger."};
 
+/// Its own connection, and the one to Snowflake.
+constexpr std::size_t descriptors_per_client = 2;
+
+std::size_t descriptor_limit() {
+    rlimit files{RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur;
+}
+
 /// Returns the signals that the main thread is to wait for. Threads started later inherit their blocking.
 sigset_t prepare_process() {
     // A closed socket or a full file is an error for the writer to handle, not the end of the process.
@@ -34,7 +43,7 @@ sigset_t prepare_process() {
     std::signal(SIGXFSZ, SIG_IGN);
     // The log and the ledger name users and roles.
     ::umask(::umask(0) | S_IRWXO);
-    // Each client can take two descriptors, and the usual soft limit is 1,024.
+    // The usual soft limit is 1,024.
     if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
@@ -132,10 +141,10 @@ public:
 
 private:
     void warn_of_few_descriptors() {
-        const std::size_t needed = 2 * settings_.server.max_connections;
-        if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < needed) {
+        const std::size_t needed = descriptors_per_client * settings_.server.max_connections;
+        if (const std::size_t limit = descriptor_limit(); limit < needed) {
             json::Object fields;
-            fields.integer("limit", static_cast<std::int64_t>(files.rlim_cur));
+            fields.integer("limit", static_cast<std::int64_t>(limit));
             fields.integer("needed", static_cast<std::int64_t>(needed));
             log_->event(Level::warning, "few_file_descriptors", fields);
         }
@@ -203,7 +212,8 @@ private:
         levels.session_bytes = gateway_.session_bytes();
         levels.statement_bytes = gateway_.statement_bytes();
         levels.version = settings_.version;
-        levels.max_connections = settings_.server.max_connections;
+        levels.max_connections =
+            std::min(settings_.server.max_connections, descriptor_limit() / descriptors_per_client);
         levels.certificate_expiry = net::expiry_of(tls_.copy());
         levels.catalog_is_stale = analyzer_.catalog_is_stale();
         levels.paused = ledger_.is_paused();

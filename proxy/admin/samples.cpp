@@ -22,7 +22,9 @@ std::vector<Sample> samples(const Counters& counters, const Levels& levels) {
     add({"firn_bad_requests_total", "Requests that were malformed, cut short or too slow."},
         counters.bad_requests);
     add({"firn_connections", "Open client connections."}, counters.connections_open);
-    add({"firn_connections_limit", "The most client connections that may be open."}, levels.max_connections);
+    add({"firn_connections_limit",
+         "The most client connections that --max-connections and file descriptors allow."},
+        levels.max_connections);
     add({"firn_connections_refused_total", "Clients turned away."}, counters.connections_refused);
     add({"firn_handshakes_failed_total",
          "Clients whose TLS or PROXY header was wrong, or who refused firn's."},

@@ -58,6 +58,7 @@ def test_more_connections_allowed_than_descriptors(before_firn, start_firn, conn
     firn = start_firn(flags={"--max-connections": connections})
     wait_for(lambda: events(firn, "listening"))
     assert [(line["limit"], line["needed"]) for line in events(firn, "few_file_descriptors")] == warnings
+    assert metric(firn, "firn_connections_limit") == 250
 
 
 def test_out_of_descriptors_and_then_with_enough(firn, log_in):
