@@ -61,6 +61,7 @@ std::string to_json(const Verdict& verdict) {
     fields.string("status", to_string(verdict.status)).string("override", to_string(verdict.by_operator));
     fields.string("reason", verdict.reason).raw("timings", "[" + join(timings, ",") + "]");
     fields.integer("trials", verdict.trials).integer("inconclusive_in_a_row", verdict.inconclusive_in_a_row);
+    fields.boolean("last_rewrite_timed_out", verdict.last_rewrite_timed_out);
     fields.strings("query_ids", verdict.query_ids);
     fields.integer("next_trial_at", verdict.next_trial_at).integer("expires_at", verdict.expires_at);
     return fields.text();
@@ -81,6 +82,9 @@ Verdict verdict_from_json(const std::string& text) {
     }
     verdict.trials = fields["trials"].integer();
     verdict.inconclusive_in_a_row = fields["inconclusive_in_a_row"].integer();
+    // An older firn kept this in the reason alone.
+    verdict.last_rewrite_timed_out =
+        fields["last_rewrite_timed_out"].is_true() || verdict.reason == "rewrite_timed_out";
     verdict.query_ids = strings_in(fields["query_ids"]);
     verdict.next_trial_at = fields["next_trial_at"].integer();
     verdict.expires_at = fields["expires_at"].integer();

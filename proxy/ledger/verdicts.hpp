@@ -60,6 +60,7 @@ struct Verdict {
     std::vector<Timing> timings;  ///< The latest, oldest first.
     std::int64_t trials = 0;
     std::int64_t inconclusive_in_a_row = 0;
+    bool last_rewrite_timed_out = false;
     std::vector<std::string> query_ids;  ///< Of the last trial's runs.
     std::int64_t next_trial_at = 0;
     std::int64_t expires_at = 0;  ///< 0 for never.

@@ -118,7 +118,9 @@ void judge(Verdict& verdict, const TrialResult& result, const Lifetimes& lifetim
         return;
     }
     ++verdict.trials;
-    const bool has_same_reason = std::exchange(verdict.reason, result.reason.code()) == result.reason.code();
+    verdict.reason = result.reason.code();
+    const bool timed_out = result.reason == Reason("rewrite_timed_out");
+    const bool timed_out_before = std::exchange(verdict.last_rewrite_timed_out, timed_out);
     verdict.query_ids = result.query_ids;
     switch (result.finding) {
         case TrialResult::Finding::same:
@@ -130,8 +132,8 @@ void judge(Verdict& verdict, const TrialResult& result, const Lifetimes& lifetim
             verdict.expires_at = 0;
             break;
         case TrialResult::Finding::inconclusive:
-            if (result.reason == Reason("rewrite_timed_out")) {
-                add_timeout(verdict, has_same_reason, lifetimes, now);
+            if (timed_out) {
+                add_timeout(verdict, timed_out_before, lifetimes, now);
             } else {
                 if (result.reason == Reason("unconfirmed_difference")) {
                     start_over(verdict);
@@ -143,8 +145,7 @@ void judge(Verdict& verdict, const TrialResult& result, const Lifetimes& lifetim
 }
 
 void note_skip(Verdict& verdict, Reason reason) {
-    // The reason is also how `judge` knows a second timeout.
-    if (verdict.status != mismatch && verdict.reason != Reason("rewrite_timed_out").code()) {
+    if (verdict.status != mismatch) {
         verdict.reason = reason.code();
     }
 }

@@ -91,6 +91,7 @@ TEST(Judge, ARewriteThatTimesOutLosesItsProofAndIsSlowerTheSecondTime) {
     EXPECT_EQ(verdict.status, Status::trying);
     EXPECT_EQ(saving_of_run(verdict, true, 2000), 0);
     note_skip(verdict, "budget_spent");
+    EXPECT_EQ(verdict.reason, "budget_spent");
     judge(verdict, timeout, {}, day);
     EXPECT_EQ(verdict.status, Status::slower);
     EXPECT_FALSE(wants_trial(verdict, day));
