@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "proxy/base/text.hpp"
+#include "proxy/snowflake/identifier.hpp"
 
 namespace firn::cli {
 
@@ -35,8 +36,7 @@ std::vector<Value> parsed_list(const std::string& flag, const std::vector<std::s
 
 /// A name as SQL would read it: upper case, unless it is in double quotes.
 inline std::string stored_name(const std::string& name) {
-    const bool is_quoted = name.size() >= 2 && name.starts_with('"') && name.ends_with('"');
-    return is_quoted ? name.substr(1, name.size() - 2) : proxy::to_upper(name);
+    return proxy::snowflake::stored_name(name).value_or(proxy::to_upper(name));
 }
 
 }  // namespace firn::cli

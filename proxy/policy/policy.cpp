@@ -119,11 +119,6 @@ bool intersect(const Patterns& ours, const Patterns& theirs) {
 
 }  // namespace
 
-bool is_plain_name(std::string_view name) {
-    return std::ranges::all_of(name,
-                               [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '$'; });
-}
-
 bool matches_any(const Patterns& patterns, const std::string& name) {
     return std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, name); });
 }

@@ -13,9 +13,6 @@
 
 namespace firn::proxy::policy {
 
-/// Whether it has only letters, digits, _ and $.
-bool is_plain_name(std::string_view name);
-
 enum class Mode { off, observe, shadow, automatic, enforce };
 enum class WarehouseMode { off, hint, route };
 

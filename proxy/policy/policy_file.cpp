@@ -7,6 +7,7 @@
 #include "proxy/base/text.hpp"
 #include "proxy/policy/likely_slip.hpp"
 #include "proxy/policy/yaml_reader.hpp"
+#include "proxy/snowflake/identifier.hpp"
 
 namespace firn::proxy::policy {
 namespace {
@@ -320,15 +321,13 @@ private:
 
     /// As in SQL, a name is in upper case unless it stands in double quotes.
     std::string warehouse_name(const Entry& entry) {
-        const std::string name = text(entry, "a warehouse's name");
-        if (name.size() > 2 && name.starts_with('"') && name.ends_with('"')) {
-            return name.substr(1, name.size() - 2);
-        }
-        if (!is_plain_name(name)) {
+        const std::string written = text(entry, "a warehouse's name");
+        const std::optional<std::string> name = snowflake::stored_name(written);
+        if (!name) {
             error(entry.mark,
                   R"(a warehouse's name is letters, digits, _ and $; write any other as '"My wh"')");
         }
-        return to_upper(name);
+        return name.value_or(written);
     }
 
     Shadow read_shadow(const Entry& entry, const Match& match) {

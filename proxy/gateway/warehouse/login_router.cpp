@@ -3,7 +3,7 @@
 #include "proxy/base/text.hpp"
 #include "proxy/gateway/warehouse/move_permissions.hpp"
 #include "proxy/net/address.hpp"
-#include "rewriter/sql/names.hpp"
+#include "proxy/snowflake/identifier.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -14,16 +14,7 @@ constexpr std::string_view wish_refused = "390201";
 /// The name that a parameter of the login stands for. Empty unless it is plainly one identifier.
 std::string name_in(const net::Request& request, std::string_view parameter) {
     const std::string text = snowflake::name_from(net::decode_parameter(request.parameter(parameter)));
-    if (policy::is_plain_name(text)) {
-        return to_upper(text);
-    }
-    const bool is_quoted = text.starts_with('"') && text.find('"', 1) == text.size() - 1;
-    return is_quoted ? text.substr(1, text.size() - 2) : "";
-}
-
-std::string as_parameter(const std::string& name) {
-    const bool needs_quotes = !policy::is_plain_name(name) || to_upper(name) != name;
-    return net::encode_parameter(needs_quotes ? sql::quote(name) : name);
+    return snowflake::stored_name(text).value_or("");
 }
 
 }  // namespace
@@ -41,7 +32,7 @@ Task<net::Response> LoginRouter::login(net::Request& request) {
     const std::string target = warehouse_for(claim.session);
     if (!target.empty()) {
         net::Request routed = snowflake::copy_of(request);
-        routed.replace_parameter("warehouse", as_parameter(target));
+        routed.replace_parameter("warehouse", net::encode_parameter(snowflake::written_name(target)));
         snowflake::Login login;
         login.session.placement.own_warehouse = asked.warehouse;
         login.session.placement.login_warehouse = target;
