@@ -48,12 +48,32 @@ std::string_view path_part_after(std::string_view url, std::string_view marker) 
     return url.substr(0, url.find_first_of("/?#"));
 }
 
+/// dbt names a generic test after the test, the model and its arguments, which can be SQL literals. This is
+/// the part that cannot hold one.
+std::string_view without_arguments(std::string_view name) {
+    constexpr std::string_view of_a_source = "source_";
+    const std::string_view test = name.substr(name.starts_with(of_a_source) ? of_a_source.size() : 0);
+    if (test.starts_with("not_null_") || test.starts_with("unique_") || test.starts_with("relationships_")) {
+        return name;
+    }
+    if (test.starts_with("accepted_values_")) {
+        return name.substr(0, name.find("__"));
+    }
+    // The test and the model are a word each at least, and a package's name comes before them.
+    std::size_t end = 0;
+    for (int words = name.starts_with("dbt_") ? 4 : 2; words > 0 && end != std::string_view::npos; --words) {
+        end = name.find('_', end + 1);
+    }
+    return name.substr(0, end);
+}
+
 Attribution from_dbt(std::string node) {
     const std::string prefix = node.substr(0, node.find('.'));
-    // dbt spells the accepted values, which are SQL literals, into this test's name. Its hash follows them.
-    const std::size_t values = node.find("__", node.find("accepted_values_"));
-    if (prefix == "test" && values != std::string::npos) {
-        node.erase(values, node.find('.', values) - values);
+    // Only a generic test has a fourth part, its hash: test.PACKAGE.NAME.HASH.
+    if (prefix == "test" && std::ranges::count(node, '.') >= 3) {
+        const std::size_t start = node.find('.', prefix.size() + 1) + 1;
+        const std::string name = node.substr(start, node.rfind('.') - start);
+        node.replace(start, name.size(), without_arguments(name));
     }
     const bool is_listed = prefix == "model" || prefix == "test" || prefix == "snapshot" || prefix == "seed";
     return first_id("dbt", {{is_listed ? std::string_view(prefix) : "node", node}});
