@@ -15,6 +15,7 @@
 #include "cli/analyze/ledger.hpp"
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/flag_values.hpp"
 
 namespace firn::cli {
 namespace {
@@ -84,8 +85,12 @@ void check(const Arguments& arguments) {
             "give one of: an export of QUERY_HISTORY (--print-query shows how to make it), --fetch, or "
             "--state");
     }
-    if (!(arguments.credit_price > 0) || arguments.auto_suspend < 0) {
-        throw std::invalid_argument("--credit-price must be above 0, and --auto-suspend 0 or more");
+    check_credit_price(arguments.credit_price);
+    if (arguments.auto_suspend < 0) {
+        throw std::invalid_argument("--auto-suspend must be 0 or more");
+    }
+    if (arguments.html == "-") {
+        throw std::invalid_argument("--html needs a file, since the summary goes to standard output");
     }
     if (!arguments.policies.empty() && fs::exists(arguments.policies) && !fs::is_empty(arguments.policies)) {
         throw std::invalid_argument(arguments.policies + " is not empty: give a new folder for the policies");
@@ -100,6 +105,12 @@ void check(const Arguments& arguments) {
         if (std::error_code absent; fs::equivalent(file, arguments.html, absent)) {
             throw std::invalid_argument("--html would overwrite the export " + file);
         }
+    }
+    // As after `--html *.csv`.
+    const std::string ending = to_lower(fs::path(arguments.html).extension().string());
+    if (fs::exists(arguments.html) &&
+        (ending == ".csv" || ending == ".tsv" || ending == ".jsonl" || ending == ".gz")) {
+        throw std::invalid_argument("--html would overwrite " + arguments.html + ", which may be an export");
     }
 }
 

@@ -34,6 +34,13 @@ std::vector<Value> parsed_list(const std::string& flag, const std::vector<std::s
     return values;
 }
 
+inline void check_credit_price(double dollars) {
+    constexpr double dearest_credit = 1e6;
+    if (!(dollars > 0 && dollars <= dearest_credit)) {
+        throw std::invalid_argument("--credit-price must be above 0 and at most 1000000");
+    }
+}
+
 /// A name as SQL would read it: upper case, unless it is in double quotes.
 inline std::string stored_name(const std::string& name) {
     return proxy::snowflake::stored_name(name).value_or(proxy::to_upper(name));

@@ -6,6 +6,7 @@
 #include "advisor/text/format.hpp"
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
+#include "cli/flag_values.hpp"
 #include "proxy/ledger/location.hpp"
 
 namespace firn::cli {
@@ -23,7 +24,8 @@ struct Flags {
 
 const shadow::ReportFormat& format_for(const Flags& flags) {
     const std::string ending = advisor::to_lower(flags.out.substr(flags.out.rfind('.') + 1));
-    const shadow::ReportFormat* format = shadow::report_format(flags.format.empty() ? ending : flags.format);
+    const shadow::ReportFormat* format =
+        shadow::report_format(flags.format.empty() ? ending : advisor::to_lower(flags.format));
     if (format == nullptr && !flags.format.empty()) {
         throw std::invalid_argument("--format must be html, json or csv");
     }
@@ -31,10 +33,7 @@ const shadow::ReportFormat& format_for(const Flags& flags) {
 }
 
 int run(const Flags& flags) {
-    constexpr double dearest_credit = 1e6;
-    if (!(flags.credit_price > 0 && flags.credit_price <= dearest_credit)) {
-        throw std::invalid_argument("--credit-price must be above 0 and at most 1000000");
-    }
+    check_credit_price(flags.credit_price);
     const shadow::ReportFormat& format = format_for(flags);
     spare_the_ledger("--out", flags.out, flags.state);
     const auto store = ledger::Location(flags.state).open(ledger::Access::read_only);

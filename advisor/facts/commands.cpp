@@ -5,18 +5,18 @@
 
 #include "advisor/facts/internal.hpp"
 #include "advisor/facts/statement.hpp"
+#include "advisor/facts/token_cursor.hpp"
 #include "advisor/input/values.hpp"
 
 namespace firn::advisor {
 namespace {
 
 using namespace sql;
-using Words = std::initializer_list<std::string_view>;
 
-class CommandReader {
+class CommandReader : private TokenCursor {
 public:
-    CommandReader(const Tokens& tokens, const Options& session, Facts& facts)
-        : tokens_(tokens), session_(session), facts_(facts) {}
+    CommandReader(const Tokens& tokens, Options& session, Facts& facts)
+        : TokenCursor(tokens), session_(session), facts_(facts) {}
 
     void read_command() {
         if (here().is_any({"SELECT", "WITH", "("})) {
@@ -37,6 +37,10 @@ public:
             read_copy();
         } else if (accept({"ALTER"})) {
             read_alter();
+        } else if (accept({"DROP"})) {
+            read_drop();
+        } else if (accept({"GRANT"})) {
+            read_grant();
         } else if (accept({"COMMIT"})) {
             facts_.verb = Verb::commit;
         } else if (here().is_word({"SHOW", "REVOKE", "EXPLAIN"})) {
@@ -58,63 +62,33 @@ public:
                 in_from_clause.back() = false;
             } else if (names_source || (token.is(",") && in_from_clause.back())) {
                 in_from_clause.back() = true;
+                const bool is_subquery = tokens_.starts_query(at_);
+                for (; here().is("(") && !is_subquery; ++at_) {
+                    in_from_clause.push_back(true);  // A join in brackets.
+                }
+                facts_.has_unknown_reads |= is_named_by_value();
                 add_read(read_name());
             }
         }
     }
 
 private:
-    const Token& here() const { return tokens_[at_]; }
-
-    bool accept(Words words) {
-        const bool found = here().is_word(words);
-        at_ += found ? 1 : 0;
-        return found;
-    }
-
-    void skip(Words words) {
-        while (accept(words)) {
-        }
-    }
-
-    /// The next of these words outside brackets, or the end.
-    TokenIndex find(Words words) const {
-        TokenIndex i = at_;
-        while (i < tokens_.size() && !tokens_[i].is_word(words)) {
-            // A bracket that was never closed has no partner.
-            i = tokens_[i].opens() && tokens_[i].partner > i ? tokens_[i].partner : i + 1;
-        }
-        return i;
-    }
-
-    static std::vector<Name> read_path(const Tokens& tokens, TokenIndex& at) {
-        std::vector<Name> path;
-        if (tokens[at].name == nullptr || is_reserved(tokens[at].symbol)) {
-            return path;
-        }
-        path.push_back(tokens[at++].name);
-        while (path.size() < 3 && tokens[at].is(".")) {
-            path.push_back(tokens[++at].name);
-            at += path.back() != nullptr ? 1 : 0;
-        }
-        return path.back() != nullptr ? path : std::vector<Name>();
-    }
-
     /// Empty if no name stands here.
     std::string read_name() {
-        NameTable names;
-        std::vector<Name> path;
-        if (here().is_any({"IDENTIFIER", "TABLE"}) && tokens_[at_ + 1].is("(")) {
-            if (tokens_[at_ + 2].kind == TokenKind::string) {
-                const std::string_view literal = tokens_.text_of(Range::of(at_ + 2));
-                TokenIndex first = 0;
-                path = read_path(lex(literal.substr(1, literal.size() - 2), names), first);
-                at_ += 4;
-            }
-        } else {
-            path = read_path(tokens_, at_);
-        }
+        const std::vector<Name> path = read_path();
         return path.empty() ? "" : table_name(path, session_);
+    }
+
+    /// DB or DB.SCHEMA, as the names of its tables begin.
+    void read_container(bool is_database, std::vector<std::string>& containers) {
+        skip({"IF", "NOT", "EXISTS"});
+        std::vector<Name> path = read_path();
+        if (path.empty() || path.size() > 2) {
+            return;
+        }
+        path.push_back(names_.unquoted("T"));
+        const std::string table = table_name(path, is_database ? Options() : session_);
+        containers.push_back(table.substr(0, table.rfind('.')));
     }
 
     void add_read(const std::string& table) {
@@ -161,8 +135,13 @@ private:
         if (accept({"TABLE"})) {
             read_create_table();
         } else if (accept({"VIEW"})) {
-            read_target(Verb::create_view);
-            read_column_list();
+            read_create_view();
+        } else if (accept({"FUNCTION"})) {
+            read_function();
+        } else if (here().is_word({"DATABASE", "SCHEMA"})) {
+            const bool is_database = here().is_word({"DATABASE"});
+            at_ = find({"CLONE"}) + 1;
+            read_container(is_database, facts_.aliased_containers);
         } else if (accept({"STREAM"})) {
             read_target(Verb::create_stream);
             at_ = find({"ON"});
@@ -175,6 +154,56 @@ private:
             facts_.task = {.follows_task = find({"AFTER"}) < body, .waits_for_stream = find({"WHEN"}) < body};
             at_ = body + 1;
             read_command();
+        }
+    }
+
+    void read_create_view() {
+        skip({"IF", "NOT", "EXISTS"});
+        const std::vector<Name> path = read_path();
+        if (path.empty()) {
+            return;
+        }
+        facts_.verb = Verb::create_view;
+        facts_.target = table_name(path, session_);
+        read_column_list();
+        if (path.size() == 3) {
+            session_.database = path[0]->text;
+        }
+        if (path.size() > 1) {
+            const Name schema = path[path.size() - 2];
+            session_.schema = schema != nullptr ? schema->text : "PUBLIC";
+        }
+    }
+
+    /// A history does not show what a function reads when it is called.
+    void read_function() {
+        const TokenIndex body = find({"AS"}) + 1;
+        if (tokens_[body].kind == TokenKind::string) {
+            const Tokens inner = lex_string(body);
+            CommandReader(inner, session_, facts_).read_sources();
+        }
+    }
+
+    void read_drop() {
+        if (accept({"TABLE"})) {
+            read_target(Verb::drop);
+        }
+    }
+
+    /// Nor does it show the reads through a share.
+    void read_grant() {
+        const TokenIndex grantee = find({"TO"}) + 1;
+        at_ = find({"ON"}) + 1;
+        if (!tokens_[grantee].is_word({"SHARE", "DATABASE"})) {
+            at_ = tokens_.size();
+        } else if (accept({"ALL"})) {
+            at_ = find({"IN"}) + 1;
+            const bool is_database = here().is_word({"DATABASE"});
+            ++at_;
+            read_container(is_database, facts_.shared_containers);
+        } else if (!here().is_word({"DATABASE", "SCHEMA"})) {
+            skip({"ICEBERG", "TABLE", "VIEW"});
+            add_read(read_name());
         }
     }
 
@@ -231,6 +260,10 @@ private:
             read_warehouse();
             return;
         }
+        if (here().is_word({"DATABASE", "SCHEMA"})) {
+            read_alter_container();
+            return;
+        }
         if (!accept({"TABLE", "VIEW"})) {
             return;
         }
@@ -245,17 +278,36 @@ private:
         }
     }
 
+    void read_alter_container() {
+        const bool is_database = tokens_[at_++].is_word({"DATABASE"});
+        const TokenIndex action = find({"SWAP", "RENAME"});
+        if (action < tokens_.size()) {
+            read_container(is_database, facts_.aliased_containers);
+            at_ = action + 2;
+            read_container(is_database, facts_.aliased_containers);
+        }
+    }
+
     void read_warehouse() {
         constexpr double longest_seconds = 1e7;
+        constexpr Millis snowflakes_default = 10 * minute;
+        const bool may_do_nothing = here().is_word({"IF"}) && tokens_[at_ + 1].is("NOT");
         skip({"IF", "NOT", "EXISTS"});
         facts_.verb = Verb::alter_warehouse;
         // With no name, it is the session's warehouse.
-        if (here().name != nullptr && !here().is_word({"SET", "SUSPEND", "RESUME"})) {
-            facts_.target = tokens_[at_++].name->text;
+        if (!here().is_word({"SET", "UNSET", "SUSPEND", "RESUME"})) {
+            const std::vector<Name> path = read_path();
+            if (path.empty() || may_do_nothing) {
+                return;
+            }
+            facts_.target = path.back()->text;
         }
         facts_.suspends_warehouse = accept({"SUSPEND"});
-        const TokenIndex value = find({"AUTO_SUSPEND"}) + 2;
-        if (tokens_[value].is("NULL")) {
+        const TokenIndex setting = find({"AUTO_SUSPEND"});
+        const TokenIndex value = setting + 2;
+        if (here().is_word({"UNSET"}) && setting < tokens_.size()) {
+            facts_.auto_suspend = snowflakes_default;
+        } else if (tokens_[value].is("NULL")) {
             facts_.auto_suspend = 0;
         } else if (tokens_[value].is_literal()) {
             std::string digits(tokens_.text_of(Range::of(value)));
@@ -266,16 +318,14 @@ private:
         }
     }
 
-    const Tokens& tokens_;
-    const Options& session_;
+    Options& session_;
     Facts& facts_;
-    TokenIndex at_ = 0;
     std::set<std::string> seen_;
 };
 
 }  // namespace
 
-void read_command(const Tokens& tokens, const Options& session, Facts& facts) {
+void read_command(const Tokens& tokens, Options& session, Facts& facts) {
     CommandReader reader(tokens, session, facts);
     reader.read_command();
     reader.read_sources();

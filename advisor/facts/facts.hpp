@@ -26,6 +26,7 @@ enum class Verb : std::uint8_t {
     commit,
     rename,
     swap,
+    drop,
     create_stream,
     alter_warehouse,  ///< Or create one.
 };
@@ -104,6 +105,11 @@ struct Facts {
     std::optional<QueryFacts> query;
     std::optional<TaskFacts> task;
     bool is_unparsed = false;
+    /// It names a table by a variable or a bind, or its text is missing.
+    bool has_unknown_reads = false;
+    /// Databases and schemas that it clones, swaps or renames, so that their tables go by other names too.
+    std::vector<std::string> aliased_containers;
+    std::vector<std::string> shared_containers;  ///< Those whose tables it all grants to a share.
 
     bool is_dbt_test = false;
     bool reads_stream_metadata = false;

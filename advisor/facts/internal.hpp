@@ -16,11 +16,12 @@ namespace firn::advisor {
 /// DB.SCHEMA.NAME, with the session's defaults for the parts that `path` leaves out.
 std::string table_name(const std::vector<sql::Name>& path, const Options& session);
 
-/// The text of `range` with literals masked and comments dropped, cut to a length fit for a report.
-std::string masked(const sql::Tokens& tokens, sql::Range range);
+/// A query to paste, with literals masked and comments dropped. A placeholder if it is too long for a report.
+std::string masked_query(const sql::Tokens& tokens, sql::Range range);
 
 /// From the tokens alone: the verb, the target, and every table that seems to be read.
-void read_command(const sql::Tokens& tokens, const Options& session, Facts& facts);
+/// For a view, `session` becomes the view's own database and schema, in which it looks for its tables.
+void read_command(const sql::Tokens& tokens, Options& session, Facts& facts);
 
 /// From the parse: the tables and columns that a query reads.
 std::vector<Read> find_reads(const sql::Statement& statement, const Options& session);

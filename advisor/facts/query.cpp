@@ -174,8 +174,8 @@ private:
     void add_shared_ctes() {
         for (const Cte& cte : statement_.tree.ctes) {
             if (cte.readers.size() > 1 && !cte.is_recursive && summaries_[cte.query->id].is_costly) {
-                facts_.costly_shared_ctes.push_back(
-                    {sql_name(cte.name->text), cte.readers.size(), masked(statement_.tokens, cte.body)});
+                facts_.costly_shared_ctes.push_back({sql_name(cte.name->text), cte.readers.size(),
+                                                     masked_query(statement_.tokens, cte.body)});
             }
         }
     }

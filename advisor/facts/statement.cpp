@@ -13,7 +13,10 @@ namespace {
 
 using namespace sql;
 
+constexpr std::size_t longest_text = 3000;
+
 void notice_idioms(const Tokens& tokens, Facts& facts) {
+    bool defines_a_warning = false;
     int sines = 0;
     int cosines = 0;
     int roots = 0;
@@ -21,7 +24,9 @@ void notice_idioms(const Tokens& tokens, Facts& facts) {
     int arc_tangents = 0;
     for (TokenIndex i = 0; i < tokens.size(); ++i) {
         const Token& token = tokens[i];
-        facts.is_dbt_test |= token.is_word({"DBT_INTERNAL_TEST", "SHOULD_WARN"});
+        defines_a_warning |= token.is("AS") && tokens[i + 1].is_word({"SHOULD_WARN"});
+        facts.is_dbt_test |=
+            token.is_word({"DBT_INTERNAL_TEST"}) || (defines_a_warning && token.is_word({"SHOULD_ERROR"}));
         facts.reads_stream_metadata |= token.is_word({"METADATA$ACTION", "METADATA$ISUPDATE"});
         if (tokens[i + 1].is("(")) {
             sines += token.is_word({"SIN"}) ? 1 : 0;
@@ -56,6 +61,20 @@ void hide_personal_names(std::string& text) {
     text = kept.append(text, copied);
 }
 
+std::string masked(const Tokens& tokens, Range range) {
+    std::string text = mask_literals(tokens.text_of(range));
+    hide_personal_names(text);
+    return text;
+}
+
+std::string shortened(const std::string& text) {
+    if (text.size() <= longest_text) {
+        return text;
+    }
+    const std::size_t gap = text.find_last_of(" \n,", longest_text);
+    return text.substr(0, gap == std::string::npos ? 0 : gap) + " ...";
+}
+
 /// Where the parse succeeds, it replaces what the tokens suggested.
 void add_parsed_facts(const Tokens& tokens, const Options& session, Facts& facts) {
     const std::vector<Wrapper> statements = split_statements(tokens);
@@ -76,7 +95,7 @@ void add_parsed_facts(const Tokens& tokens, const Options& session, Facts& facts
         }
         facts.query = describe_query(statement, session);
         facts.reads = std::move(reads);
-        facts.masked_query = facts.verb == Verb::query ? "" : masked(tokens, statements.front().query);
+        facts.masked_query = facts.verb == Verb::query ? "" : masked_query(tokens, statements.front().query);
     } catch (const Error&) {
         facts.is_unparsed = true;
         return;
@@ -140,11 +159,12 @@ std::uint64_t Statement::filter_values() const {
 
 Facts Statement::facts(std::string_view database, std::string_view schema) const {
     const Tokens& tokens = lexed_->tokens;
-    const Options session{.database = std::string(database), .schema = std::string(schema)};
+    Options session{.database = std::string(database), .schema = std::string(schema)};
     Facts facts;
     read_command(tokens, session, facts);
     notice_idioms(tokens, facts);
     facts.is_unparsed = tokens.error.has_value();
+    facts.has_unknown_reads |= tokens.text.empty() || tokens.text == "<redacted>";
     if (!tokens.error) {
         add_parsed_facts(tokens, session, facts);
     }
@@ -155,7 +175,7 @@ Facts Statement::facts(std::string_view database, std::string_view schema) const
     const bool is_about_data = facts.verb != Verb::other && facts.verb != Verb::load;
     const bool is_call = tokens[0].is_word({"CALL"});
     if (is_about_data || is_call) {
-        facts.masked_sql = masked(tokens, {0, tokens.size()});
+        facts.masked_sql = shortened(masked(tokens, {0, tokens.size()}));
     } else if (facts.verb == Verb::load) {
         facts.masked_sql = "COPY INTO " + facts.target + " ...";
     } else if (tokens[0].kind == TokenKind::word) {
@@ -182,15 +202,9 @@ std::string table_name(const std::vector<Name>& path, const Options& session) {
     return text;
 }
 
-std::string masked(const Tokens& tokens, Range range) {
-    constexpr std::size_t longest = 3000;
-    std::string text = mask_literals(tokens.text_of(range));
-    hide_personal_names(text);
-    if (text.size() > longest) {
-        const std::size_t gap = text.find_last_of(" \n,", longest);
-        return text.substr(0, gap == std::string::npos ? 0 : gap) + " ...";
-    }
-    return text;
+std::string masked_query(const Tokens& tokens, Range range) {
+    const std::string text = masked(tokens, range);
+    return text.size() > longest_text ? "<the present query>" : text;
 }
 
 }  // namespace firn::advisor

@@ -4,6 +4,7 @@
 
 #include "advisor/findings/finding.hpp"
 #include "advisor/findings/handover.hpp"
+#include "advisor/workload/cost.hpp"
 
 namespace firn::advisor {
 namespace {
@@ -82,14 +83,22 @@ ALTER TASK <the root> RESUME;)",
                  {format::count(overlaps, "run")}));
     }
     Runs idling;
+    Runs moved;
     for (const Handover& handover : handovers.list) {
         if (handover.upstream->warehouse == handover.run->warehouse && handover.gap() > 0) {
             idling.push_back(handover.upstream);
+            moved.push_back(handover.run);
         }
     }
     if (!idling.empty()) {
-        finding.assumption = "The warehouse no longer idles between the two jobs.";
-        finding.claim = Claim{idling, 0, 1};
+        // What is gained is the wait after the second job, which then no longer runs at its old time.
+        StoppedRuns stopped;
+        stopped.add(moved);
+        const double idle = total(idling, &Run::idle_credits);
+        finding.assumption =
+            "The warehouse no longer idles between the two jobs, unless others keep it awake.";
+        finding.claim =
+            Claim{idling, 0, idle > 0 ? std::min(stopped.idle_credits_saved(moved) / idle, 1.0) : 0};
     }
     return finding;
 }

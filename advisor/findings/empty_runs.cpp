@@ -47,7 +47,8 @@ void detect(const Workload& workload, Findings& findings) {
         const Runs merges = where(with_verb(table.writes, Verb::merge), [](const Run& run) {
             return !run.job->inputs.empty() || run.job->reads_own_target;
         });
-        const Runs empty = where(merges, [](const Run& run) { return run.rows_changed == 0; });
+        const Runs empty =
+            where(merges, [](const Run& run) { return run.counts_all_changes && run.rows_changed == 0; });
         const auto period = schedule_of(burst_starts(merges, 10 * second));
         if (merges.size() < least_runs || share(empty, merges) < least_empty_share || !period ||
             table.task.waits_for_stream) {
@@ -64,8 +65,8 @@ void detect(const Workload& workload, Findings& findings) {
                 "A MERGE that also depends on the time misses runs. A stream goes stale if it is not "
                 "advanced within the source's retention, or if the source is replaced.",
             .sql = gated_task(table, *merges.back(), *period),
-            .assumption = "The empty runs stop, with their idle time.",
-            .claim = Claim{empty, 1, 1},
+            .assumption = "The empty runs stop, with the idle time that only they cause.",
+            .claim = Claim{empty, 1, 1, true},
             .job = merges.back()->job,
         });
     }
@@ -76,7 +77,10 @@ void detect(const Workload& workload, Findings& findings) {
 Detector empty_runs() {
     return {"empty_runs",
             Effort::medium,
-            {needs::text, needs::rows, {Column::rows_updated, Column::rows_produced}},
+            {needs::text,
+             needs::rows,
+             {Column::rows_updated, Column::rows_produced},
+             {Column::rows_deleted, Column::rows_produced}},
             detect};
 }
 

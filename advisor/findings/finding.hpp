@@ -18,6 +18,8 @@ struct Claim {
     Runs runs;
     double busy_share = 0;
     double idle_share = 0;
+    /// The runs stop. `idle_share` is then of the idle time that no other run would cause.
+    bool stops_runs = false;
 };
 
 struct Finding {

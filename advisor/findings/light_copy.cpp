@@ -1,4 +1,7 @@
 // A large table that is only another table with its columns renamed or cast.
+#include <algorithm>
+#include <set>
+
 #include "advisor/findings/finding.hpp"
 
 namespace firn::advisor {
@@ -17,12 +20,28 @@ bool copies_a_table(const Job& job) {
 
 /// A view of a staging table would be empty most of the time.
 bool is_emptied_after(const Table& source, const Runs& copies) {
-    const Runs emptyings = with_verb(source.writes, Verb::truncate);
+    const Runs emptyings = where(source.writes, [](const Run& run) {
+        const Verb verb = run.job->facts.verb;
+        return verb == Verb::truncate || verb == Verb::delete_rows || verb == Verb::create_empty_table;
+    });
     const Runs followed = where(copies, [&](const Run& copy) {
-        const Run* emptying = last_before(emptyings, copy.end + 5 * minute);
-        return emptying != nullptr && emptying->start > copy.start;
+        const auto has_one_soon_after = [&](const Runs& runs) {
+            const Run* last = last_before(runs, copy.end + 5 * minute);
+            return last != nullptr && last->start > copy.start;
+        };
+        return has_one_soon_after(emptyings) || has_one_soon_after(source.drops);
     });
     return is_habit(followed, copies);
+}
+
+/// By anything but its rebuilds, and the emptying before them. A view would lose that.
+bool is_changed_otherwise(const Table& table) {
+    const std::set<const Run*> rebuilds(table.rebuilds.begin(), table.rebuilds.end());
+    return std::ranges::any_of(table.writes, [&](const Run* run) {
+        const Verb verb = run->job->facts.verb;
+        return verb != Verb::truncate && verb != Verb::create_empty_table && verb != Verb::create_view &&
+               !rebuilds.contains(run);
+    });
 }
 
 void detect(const Workload& workload, Findings& findings) {
@@ -32,10 +51,8 @@ void detect(const Workload& workload, Findings& findings) {
         }
         const Job& job = *table.rebuilds.back()->job;
         const Runs copies = where(table.rebuilds, [](const Run& run) { return copies_a_table(*run.job); });
-        const bool is_changed_after =
-            !with_verb(table.writes, Verb::update).empty() || !with_verb(table.writes, Verb::merge).empty();
-        if (!copies_a_table(job) || copies.size() < least_builds || !is_large(copies) || is_changed_after ||
-            is_emptied_after(*job.inputs.front().table, copies)) {
+        if (!copies_a_table(job) || copies.size() < least_builds || !is_large(copies) ||
+            is_changed_otherwise(table) || is_emptied_after(*job.inputs.front().table, copies)) {
             continue;
         }
         const std::string& source = job.inputs.front().table->name;
@@ -63,7 +80,7 @@ void detect(const Workload& workload, Findings& findings) {
                      {view, job.facts.masked_query, table.name, with_suffix(table.name, "_RETIRED"), view,
                       table.name}),
             .assumption = "The builds stop, and a tenth of their cost moves to the readers.",
-            .claim = Claim{copies, 0.9, 0.9},
+            .claim = Claim{copies, 0.9, 0.9, true},
             .job = &job,
         });
     }

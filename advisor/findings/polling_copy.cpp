@@ -10,7 +10,8 @@ constexpr double least_empty_share = 0.6;
 void detect(const Workload& workload, Findings& findings) {
     for (const Table& table : workload.tables) {
         const Runs loads = with_verb(table.writes, Verb::load);
-        const Runs empty = where(loads, [](const Run& run) { return run.rows_changed == 0; });
+        const Runs empty =
+            where(loads, [](const Run& run) { return run.counts_inserts && run.rows_changed == 0; });
         if (loads.size() < least_runs || share(empty, loads) < least_empty_share ||
             !schedule_of(burst_starts(loads, 10 * second))) {
             continue;
@@ -33,9 +34,9 @@ CREATE PIPE {} AUTO_INGEST = TRUE AS
 COPY INTO {} <as now, with its columns, pattern and format, from {}>;)",
                      {with_suffix(table.name, "_PIPE"), table.name,
                       job.facts.other_name.empty() ? "its stage" : job.facts.other_name}),
-            .assumption =
-                "The empty runs stop, with their idle time. Snowpipe costs what the other runs do now.",
-            .claim = Claim{empty, 1, 1},
+            .assumption = "The empty runs stop, with the idle time that only they cause. Snowpipe costs what "
+                          "the other runs do now.",
+            .claim = Claim{empty, 1, 1, true},
             .job = &job,
         });
     }

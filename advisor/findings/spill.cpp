@@ -48,6 +48,14 @@ Finding describe(const Job& job, const Runs& spilling) {
         finding.assumption = "Without remote spill it runs three times as fast on the next size.";
         finding.claim = Claim{remote, 1.0 / 3, 0};
     }
+    if (next_size.empty() && last.credits_per_hour > 0) {
+        finding.evidence.pop_back();
+        finding.advice = "Split the work by date or key, or carry fewer columns into its joins and sorts.";
+        finding.trade_off = "The parts must be put together again.";
+        finding.sql = "-- `firn profile` shows the operator that spills.";
+        finding.assumption = "It already has the largest size.";
+        finding.claim.reset();
+    }
     return finding;
 }
 

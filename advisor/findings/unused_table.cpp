@@ -27,6 +27,16 @@ bool may_be_retired(const Table& table) {
            (table.is_view || table.is_temporary || days_with(builds_of(table)) >= least_days_built);
 }
 
+/// A job that has already stopped leaves nothing to save.
+bool is_still_built(const Workload& workload, const Table& table) {
+    const Runs builds = builds_of(table);
+    Millis longest_pause = 3 * day;  // A long weekend.
+    for (std::size_t i = 1; i < builds.size(); ++i) {
+        longest_pause = std::max(longest_pause, builds[i]->start - builds[i - 1]->start);
+    }
+    return workload.last_end - builds.back()->end <= 2 * longest_pause;
+}
+
 bool has_real_reader(const Table& table, const Tables& candidates) {
     for (const Job* reader : table.readers) {
         if (!reader->facts.is_dbt_test && !candidates.contains(reader->target)) {
@@ -109,10 +119,15 @@ Finding describe(const Workload& workload, const Table& table, const Tables& unu
             "The export cannot show a read outside its window, by a share, or through a view that was "
             "created before it. Pause the job before you drop anything.",
         .sql = confirmation(table),
-        .assumption = "Its builds and tests stop, with the idle time that they cause.",
-        .claim = Claim{runs_of(jobs), 1, 1},
+        .assumption = "Its builds and tests stop, with the idle time that only they cause.",
+        .claim = Claim{runs_of(jobs), 1, 1, true},
         .job = builds.back()->job,
     };
+    if (workload.runs_with_unknown_reads > 0) {
+        finding.evidence.push_back(
+            fill("The history does not show the tables of {}, which may include this one.",
+                 {format::count(workload.runs_with_unknown_reads, "statement")}));
+    }
     if (!upstream.empty()) {
         finding.evidence.push_back(fill("Upstream, these can go with it: {}.",
                                         {join(std::vector(upstream.begin(), upstream.end()))}));
@@ -123,7 +138,8 @@ Finding describe(const Workload& workload, const Table& table, const Tables& unu
 void detect(const Workload& workload, Findings& findings) {
     const Tables unused = find_unused(workload);
     for (const Table& table : workload.tables) {
-        if (unused.contains(&table) && !table.is_view && !table.is_temporary) {
+        if (unused.contains(&table) && !table.is_view && !table.is_temporary &&
+            is_still_built(workload, table)) {
             findings.push_back(describe(workload, table, unused));
         }
     }

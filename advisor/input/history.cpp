@@ -23,8 +23,8 @@ constexpr std::string_view sizes[][4] = {
     {"X6LARGE", "6XLARGE", "6XL"},
 };
 
-/// An unknown size counts as the smallest.
-float rate_of(std::string_view size) {
+/// 0 for no size, and unset for an unknown one.
+std::optional<float> rate_of(std::string_view size) {
     std::string name = to_upper(size);
     std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
     if (name.empty()) {
@@ -35,7 +35,7 @@ float rate_of(std::string_view size) {
             return static_cast<float>(1U << i);
         }
     }
-    return 1;
+    return std::nullopt;
 }
 
 class Cells {
@@ -63,6 +63,11 @@ public:
             return std::nullopt;
         }
         const auto value = parse_time(text(column), time_format_);
+        if (!value && !time_format_.empty()) {
+            throw InputError(
+                fill("{} is not a time in the form '{}', which --time-format gave as for strptime",
+                     {column_names[index_of(column)], time_format_}));
+        }
         if (!value) {
             throw InputError(
                 fill("{} is not a time such as 2026-03-01 09:15:02.123 -0800; for another form, "
@@ -96,6 +101,23 @@ void read_times(const Cells& cells, Record& record) {
     record.start = start ? *start : *end - length;
     record.end = record.start + length;
     record.waited_for_resume = resume_wait > 0;
+}
+
+void read_row_counts(const Cells& cells, Record& record) {
+    record.rows_produced = cells.number(Column::rows_produced);
+    record.rows_changed = cells.number(Column::rows_inserted) + cells.number(Column::rows_updated) +
+                          cells.number(Column::rows_deleted);
+    // Some exports have only ROWS_PRODUCED. It also overrules a 0, so that no run is wrongly called empty.
+    // One row there may be just the statement's status line.
+    if (record.rows_changed == 0 && record.rows_produced > 1) {
+        record.rows_changed = record.rows_produced;
+    }
+    const auto has = [&](Column column) { return record.columns[index_of(column)]; };
+    const bool has_produced = has(Column::rows_produced);
+    record.counts_inserts = has(Column::rows_inserted) || has_produced;
+    record.counts_all_changes = (has_produced && record.rows_produced == 0) ||
+                                (has(Column::rows_inserted) && has(Column::rows_updated) &&
+                                 (has(Column::rows_deleted) || has_produced));
 }
 
 }  // namespace
@@ -132,19 +154,14 @@ Record to_record(const Row& row, const std::string& time_format) {
     record.query_tag = cells.text(Column::query_tag);
     record.warehouse = cells.text(Column::warehouse_name);
     record.is_adaptive = to_upper(cells.text(Column::warehouse_size)) == "ADAPTIVE";
-    record.credits_per_hour = record.is_adaptive ? 0 : rate_of(cells.text(Column::warehouse_size));
+    const std::optional<float> rate = record.is_adaptive ? 0 : rate_of(cells.text(Column::warehouse_size));
+    record.credits_per_hour = rate.value_or(1);
+    record.has_unknown_size = !rate;
     record.cluster = static_cast<int>(std::clamp(cells.number(Column::cluster_number), 1.0, most_clusters));
 
     record.bytes_scanned = cells.number(Column::bytes_scanned);
     record.bytes_written = cells.number(Column::bytes_written);
-    record.rows_produced = cells.number(Column::rows_produced);
-    record.rows_changed = cells.number(Column::rows_inserted) + cells.number(Column::rows_updated) +
-                          cells.number(Column::rows_deleted);
-    // Some exports have only ROWS_PRODUCED. It also overrules a 0, so that no run is wrongly called empty.
-    // One row there may be just the statement's status line.
-    if (record.rows_changed == 0 && record.rows_produced > 1) {
-        record.rows_changed = record.rows_produced;
-    }
+    read_row_counts(cells, record);
     record.partitions_scanned = cells.number(Column::partitions_scanned);
     record.partitions_total = cells.number(Column::partitions_total);
     record.local_spill = cells.number(Column::bytes_spilled_to_local_storage);

@@ -82,6 +82,10 @@ struct Figures {
     int cluster = 1;
     bool waited_for_resume = false;
     bool succeeded = true;
+    /// Whether the row has the columns for a `rows_changed` of 0 to mean that.
+    bool counts_inserts = false;
+    bool counts_all_changes = false;
+    bool has_unknown_size = false;
     bool is_adaptive = false;  ///< Its warehouse bills by the query, at a rate that no history shows.
 };
 

@@ -51,7 +51,12 @@ std::optional<std::int64_t> in_format(const char* text, const char* format) {
         return std::nullopt;
     }
     std::int64_t time = -parts.tm_gmtoff * 1000;
+    const int day_of_month = parts.tm_mday;
+    const bool is_leap_second = parts.tm_sec >= 60;
     time += timegm(&parts) * 1000;
+    if (parts.tm_mday != day_of_month && !is_leap_second) {
+        return std::nullopt;  // Such as 31 February.
+    }
     if (*rest == '.' || *rest == ',') {
         for (int unit = 100; std::isdigit(static_cast<unsigned char>(*++rest)) != 0; unit /= 10) {
             time += static_cast<std::int64_t>(*rest - '0') * unit;
@@ -67,6 +72,22 @@ std::optional<std::int64_t> in_format(const char* text, const char* format) {
         time -= offset.tm_gmtoff * 1000;
     }
     return time >= year_2000 && time < year_2100 ? std::optional(time) : std::nullopt;
+}
+
+/// strptime cannot pass a fraction of a second, so "1:15:02.5 PM" becomes "1:15:02 PM.5".
+std::string with_fraction_after_half_day(std::string_view text) {
+    std::string moved(text);
+    const std::size_t half_day = std::min(text.find(" AM"), text.find(" PM"));
+    if (half_day != std::string_view::npos) {
+        const std::size_t point = text.find_last_not_of("0123456789", half_day - 1);
+        if (point < half_day && text[point] == '.' &&
+            text.substr(0, point).find(':') != std::string_view::npos) {
+            const auto start = moved.begin() + static_cast<std::ptrdiff_t>(point);
+            const auto middle = moved.begin() + static_cast<std::ptrdiff_t>(half_day);
+            std::rotate(start, middle, middle + 3);
+        }
+    }
+    return moved;
 }
 
 }  // namespace
@@ -92,7 +113,7 @@ std::optional<std::int64_t> parse_time(std::string_view text, const std::string&
         "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S",    "%Y/%m/%d %H:%M:%S", "%a, %d %b %Y %H:%M:%S",
         "%d.%m.%Y %H:%M:%S", "%Y-%m-%d %I:%M:%S %p", "%d-%b-%Y %H:%M:%S", "%d %b %Y %H:%M:%S",
     };
-    const std::string terminated(text);
+    const std::string terminated = with_fraction_after_half_day(text);
     if (!format.empty()) {
         return in_format(terminated.c_str(), format.c_str());
     }

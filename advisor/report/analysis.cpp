@@ -1,7 +1,6 @@
 #include "advisor/report/analysis.hpp"
 
 #include <algorithm>
-#include <map>
 #include <unordered_map>
 
 namespace firn::advisor {
@@ -75,58 +74,6 @@ void add_days(const Workload& workload, Analysis& analysis) {
     }
 }
 
-void add_limits(const Workload& workload, Analysis& analysis) {
-    std::vector<std::string>& limits = analysis.limits;
-    if (analysis.bad_rows.count > 0) {
-        limits.push_back(
-            fill("{} could not be read, and may hold a read or a cost that is missing here:\n{}",
-                 {format::count(analysis.bad_rows.count, "row"), join(analysis.bad_rows.first_few, "\n")}));
-    }
-    if (workload.repeated_rows > 0) {
-        limits.push_back(
-            fill("Left out {} that repeated a QUERY_ID.", {format::count(workload.repeated_rows, "row")}));
-    }
-    std::map<std::string, std::vector<std::string>> kinds_by_column;
-    for (const SkippedKind& skipped : analysis.skipped) {
-        kinds_by_column[skipped.missing].emplace_back(skipped.kind);
-    }
-    for (const auto& [missing, kinds] : kinds_by_column) {
-        limits.push_back(fill("Without {}, firn did not look for {}.", {missing, join(kinds)}));
-    }
-    constexpr std::pair<Column, std::string_view> consequences[] = {
-        {Column::warehouse_size, "every warehouse is priced as X-Small"},
-        {Column::warehouse_name, "all statements are taken to share one warehouse"},
-        {Column::database_name, "table names are only as full as the statements spell them"},
-        {Column::role_name, "spend is not divided by team"},
-    };
-    for (const auto& [column, consequence] : consequences) {
-        if (!workload.has(column)) {
-            limits.push_back(fill("Without {}, {}.", {column_names[index_of(column)], consequence}));
-        }
-    }
-    if (const auto adaptive = std::ranges::count_if(workload.runs, &Run::is_adaptive); adaptive > 0) {
-        limits.push_back(
-            fill("{} ran on adaptive warehouses, which bill by the query. No cost or saving includes them.",
-                 {format::count(adaptive, "statement")}));
-    }
-    const auto unparsed =
-        std::ranges::count_if(workload.runs, [](auto& run) { return run.job->facts.is_unparsed; });
-    if (unparsed > 0) {
-        limits.push_back(
-            fill("{} did not parse, perhaps for being cut short. Each counts as reading every column of "
-                 "the tables that it names.",
-                 {format::count(unparsed, "statement")}));
-    }
-    limits.push_back(
-        fill("The history covers {}, scaled here to 30. A table may be read outside that window, through "
-             "a share, or through a view that was created earlier.",
-             {format::count(workload.days, "day")}));
-    limits.emplace_back(
-        "Credits are estimated from statement times at standard warehouse rates. They leave out storage, "
-        "cloud "
-        "services and serverless features: compare them with WAREHOUSE_METERING_HISTORY.");
-}
-
 }  // namespace
 
 std::string Analysis::coverage() const {
@@ -139,7 +86,7 @@ Analysis analyze(const Workload& workload, double credit_price, BadRows bad_rows
     add_hot_spots(workload, analysis);
     add_days(workload, analysis);
     add_findings(analysis);
-    add_limits(workload, analysis);
+    add_limits(analysis);
     return analysis;
 }
 

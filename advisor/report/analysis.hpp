@@ -64,5 +64,7 @@ std::string_view to_string(Effort effort);
 
 /// Runs every detector whose columns the workload has, and fills in `findings`, `saving` and `skipped`.
 void add_findings(Analysis& analysis);
+/// After that, fills in `limits`.
+void add_limits(Analysis& analysis);
 
 }  // namespace firn::advisor

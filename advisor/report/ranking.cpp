@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "advisor/report/analysis.hpp"
+#include "advisor/workload/cost.hpp"
 
 namespace firn::advisor {
 
@@ -58,6 +59,21 @@ private:
     std::unordered_map<const Run*, std::pair<double, double>> left_;
 };
 
+/// The runs of all findings so far stop together: each of two might otherwise keep the warehouse awake.
+void leave_out_unavoidable_idle_time(Findings& found, StoppedRuns& stopped) {
+    std::vector<Claim*> claims;
+    for (Finding& finding : found) {
+        if (finding.claim && finding.claim->stops_runs) {
+            claims.push_back(&*finding.claim);
+            stopped.add(finding.claim->runs);
+        }
+    }
+    for (Claim* claim : claims) {
+        const double idle = total(claim->runs, &Run::idle_credits);
+        claim->idle_share *= idle > 0 ? stopped.idle_credits_saved(claim->runs) / idle : 0;
+    }
+}
+
 /// Of several findings of one kind and subject, the one that is worth most speaks for all.
 void add_kind(const Detector& detector, Findings found, Savings& savings, Analysis& analysis) {
     std::multimap<std::pair<double, std::string>, Finding*> by_worth;
@@ -90,6 +106,7 @@ void add_kind(const Detector& detector, Findings found, Savings& savings, Analys
 
 void add_findings(Analysis& analysis) {
     Savings savings;
+    StoppedRuns stopped;
     for (const Detector& detector : all_detectors()) {
         if (const auto missing = missing_columns(detector, *analysis.workload); !missing.empty()) {
             analysis.skipped.push_back({detector.kind, join(missing, " and ")});
@@ -97,6 +114,7 @@ void add_findings(Analysis& analysis) {
         }
         Findings found;
         detector.detect(*analysis.workload, found);
+        leave_out_unavoidable_idle_time(found, stopped);
         add_kind(detector, std::move(found), savings, analysis);
     }
     std::ranges::stable_sort(analysis.findings, std::greater(), [](const RankedFinding& finding) {

@@ -75,6 +75,11 @@ void WorkloadBuilder::add(const Record& record) {
     if (job.facts.query && job.facts.verb != Verb::query) {
         run.filter_values = statement.filter_values();
     }
+    const bool has_scanned = !record.columns[index_of(Column::bytes_scanned)] || record.bytes_scanned > 0;
+    if (job.facts.has_unknown_reads && record.shape.empty() && record.succeeded &&
+        (has_scanned || !record.text.empty())) {
+        ++workload_.runs_with_unknown_reads;
+    }
     if (uses_warehouse(record) && needs_compute(record, job.facts)) {
         run.warehouse = &warehouse_named(record.warehouse);
         run.credits_per_hour = std::max(run.credits_per_hour, 1.0F);

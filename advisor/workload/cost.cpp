@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "advisor/text/format.hpp"
 
@@ -26,6 +27,8 @@ struct Charge {
     double busy = 0;
     double idle = 0;
     bool woke = false;
+    const Run* ended_before = nullptr;
+    Millis keeps_awake_until = 0;
 };
 
 /// One for each cluster, in order.
@@ -97,6 +100,7 @@ private:
         double credits_per_milli = 0;
         int running = 0;
         const Event* previous = nullptr;
+        const Run* last_to_end = nullptr;
         for (const Event& event : timeline) {
             if (running > 0) {
                 const Millis span = event.time - previous->time;
@@ -110,6 +114,9 @@ private:
             }
             if (event.begins) {
                 credits_per_milli = warehouse_.runs[event.run]->credits_per_hour / static_cast<double>(hour);
+            } else {
+                charges[event.run].ended_before = std::exchange(last_to_end, warehouse_.runs[event.run]);
+                charges[event.run].keeps_awake_until = suspension_after(event.time);
             }
             running += event.begins ? 1 : -1;
             charges[event.run].busy += event.begins ? -paid_by_each : paid_by_each;
@@ -182,11 +189,44 @@ void charge(Warehouse& warehouse, const std::vector<Run*>& runs, Millis default_
         runs[i]->busy_credits = meter.charges[i].busy;
         runs[i]->idle_credits = meter.charges[i].idle;
         runs[i]->woke_warehouse = meter.charges[i].woke;
+        runs[i]->ended_before = meter.charges[i].ended_before;
+        runs[i]->keeps_awake_until = meter.charges[i].keeps_awake_until;
     }
 }
 
 Bill bill_with(const Warehouse& warehouse, Millis auto_suspend) {
     return Meter(warehouse, {{0, auto_suspend}}, 0).bill;
+}
+
+void StoppedRuns::add(const Runs& runs) {
+    for (const Run* run : runs) {
+        earlier_.try_emplace(run, run->ended_before);
+    }
+}
+
+const Run* StoppedRuns::last_kept_before(const Run& run) {
+    const Run* kept = run.ended_before;
+    Runs passed;
+    for (auto found = earlier_.find(kept); found != earlier_.end(); found = earlier_.find(kept)) {
+        passed.push_back(kept);
+        kept = found->second;
+    }
+    for (const Run* stopped : passed) {
+        earlier_[stopped] = kept;
+    }
+    return kept;
+}
+
+double StoppedRuns::idle_credits_saved(const Runs& runs) {
+    double saved = 0;
+    for (const Run* run : runs) {
+        const Run* kept = run->idle_credits > 0 ? last_kept_before(*run) : nullptr;
+        const Millis awake_anyway =
+            kept != nullptr ? std::max<Millis>(kept->keeps_awake_until - run->end, 0) : 0;
+        saved += std::max(
+            run->idle_credits - static_cast<double>(awake_anyway) * run->credits_per_hour / hour, 0.0);
+    }
+    return saved;
 }
 
 std::string describe_auto_suspend(const Warehouse& warehouse) {

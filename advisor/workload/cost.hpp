@@ -3,6 +3,8 @@
 // equally, and idle time goes to the statement that finished last before it.
 #pragma once
 
+#include <unordered_map>
+
 #include "advisor/workload/workload.hpp"
 
 namespace firn::advisor {
@@ -15,6 +17,21 @@ void charge(Warehouse& warehouse, const std::vector<Run*>& runs, Millis default_
 
 /// The bill for the same runs under another setting.
 Bill bill_with(const Warehouse& warehouse, Millis auto_suspend);
+
+/// Runs that no longer take place. Their idle time is saved only where no other run keeps the warehouse
+/// awake.
+class StoppedRuns {
+public:
+    void add(const Runs& runs);
+    /// `runs` are among those that were added.
+    double idle_credits_saved(const Runs& runs);
+
+private:
+    const Run* last_kept_before(const Run& run);
+
+    /// For each stopped run, an earlier one with only stopped runs between the two.
+    std::unordered_map<const Run*, const Run*> earlier_;
+};
 
 /// Such as "10 min (assumed)".
 std::string describe_auto_suspend(const Warehouse& warehouse);

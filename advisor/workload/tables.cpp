@@ -19,6 +19,15 @@ std::optional<std::string> dbt_model_of(const std::string& name) {
     return name.substr(0, suffix) + (name.ends_with('"') ? "\"" : "");
 }
 
+bool is_in_one_of(const std::set<std::string>& containers, const std::string& table) {
+    for (std::size_t dot = table.find('.'); dot != std::string::npos; dot = table.find('.', dot + 1)) {
+        if (containers.contains(table.substr(0, dot))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 class Linker {
 public:
     explicit Linker(Workload& workload) : workload_(workload) {}
@@ -33,12 +42,12 @@ public:
         for (const Run& run : workload_.runs) {
             if (run.succeeded && run.job->target != nullptr) {
                 add_write(run);
+            } else if (run.succeeded && run.job->facts.verb == Verb::drop && !run.job->facts.task) {
+                add_drop(run);
             }
         }
         adopt_staged_logic();
-        for (Table& table : workload_.tables) {
-            table.may_have_other_readers = unplaced_.contains(std::string(last_part(table.name)));
-        }
+        find_other_readers();
     }
 
 private:
@@ -142,7 +151,9 @@ private:
             Table& table = table_named(read.table);
             if (&table == job.target) {
                 job.reads_own_target = true;
-            } else if (!job.facts.task) {
+            } else if (job.facts.task) {
+                table.may_have_other_readers |= &table != &table_named(job.facts.target);
+            } else {
                 job.inputs.push_back({&table, &read});
                 table.readers.push_back(&job);
             }
@@ -172,6 +183,40 @@ private:
         }
         table.write_cycles += previous == nullptr || run.start - table.writes.back()->end > minute ? 1 : 0;
         table.writes.push_back(&run);
+    }
+
+    void add_drop(const Run& run) {
+        const std::string& written = run.job->facts.target;
+        // Dropping a staging table leaves the table that it stands for.
+        if (Table& table = table_named(written); table.name == completed(written)) {
+            table.drops.push_back(&run);
+        }
+    }
+
+    void find_other_readers() {
+        std::set<std::string> aliased;
+        std::set<std::string> shared;
+        for (const Job& job : workload_.jobs) {
+            const Facts& facts = job.facts;
+            aliased.insert(facts.aliased_containers.begin(), facts.aliased_containers.end());
+            shared.insert(facts.shared_containers.begin(), facts.shared_containers.end());
+            if (facts.verb == Verb::rename && &table_named(facts.target) != &table_named(facts.other_name)) {
+                table_named(facts.target).may_have_other_readers |=
+                    !table_named(facts.other_name).readers.empty();
+            }
+        }
+        std::set<std::string_view> read_names;
+        for (const Table& table : workload_.tables) {
+            if (std::ranges::any_of(table.readers, [](const Job* job) { return !job->facts.is_dbt_test; })) {
+                read_names.insert(last_part(table.name));
+            }
+        }
+        for (Table& table : workload_.tables) {
+            const std::string_view name = last_part(table.name);
+            table.may_have_other_readers |= unplaced_.contains(std::string(name)) ||
+                                            is_in_one_of(shared, table.name) ||
+                                            (read_names.contains(name) && is_in_one_of(aliased, table.name));
+        }
     }
 
     /// The work that dbt stages in a view is done, and paid for, by the statement that reads the view.

@@ -24,6 +24,8 @@ struct Run : Figures {
     double busy_credits = 0;  ///< Its share of the warehouse while it ran.
     double idle_credits = 0;  ///< The wait that followed, if it was the last to finish.
     bool woke_warehouse = false;
+    const Run* ended_before = nullptr;  ///< The last to finish before it on its cluster.
+    Millis keeps_awake_until = 0;       ///< Even if nothing else runs.
 
     double credits() const { return busy_credits + idle_credits; }
 };
@@ -58,13 +60,14 @@ struct Table {
     bool is_view = false;
     bool is_temporary = false;
     bool is_stream = false;
-    /// A name with no database or schema, which may mean this table, is read.
+    /// By a name that may mean this table, by a task that has not run, or through a share.
     bool may_have_other_readers = false;
     std::vector<const Job*> writers;
     std::vector<const Job*> readers;
     Runs writes;
     std::size_t write_cycles = 0;  ///< Writes within a minute of each other are one cycle.
     Runs rebuilds;                 ///< Writes from a query that replace every row.
+    Runs drops;
     std::vector<std::string> cluster_by;
     std::vector<std::string> declared_columns;
     TaskFacts task;  ///< Of any task that writes it.
@@ -109,6 +112,7 @@ struct Workload {
     /// How long it stands for. At least 1, so that an hour's history is not taken for the whole of every day.
     double days = 1;
     std::size_t repeated_rows = 0;
+    std::size_t runs_with_unknown_reads = 0;
 
     bool has(Column column) const { return columns[index_of(column)]; }
     double per_month(double total) const { return total * 30 / days; }

@@ -87,3 +87,57 @@ def test_a_nightly_job_is_scaled_to_thirty_runs_a_month():
     for midnight in history.midnights():
         history.add("select 1 from t", midnight, 300)
     assert analyze(history.csv())["monthly_credits"] == pytest.approx(30 * (300 + 600) / HOUR * 4)
+
+
+@pytest.mark.parametrize(
+    ("statements", "expected"),
+    [
+        (["alter warehouse identifier('\"TRANSFORM_WH\"') set auto_suspend = 60"], 160),
+        (["alter warehouse set auto_suspend = 60", "alter warehouse transform_wh unset auto_suspend"], 700),
+        (["alter warehouse set auto_suspend = 60", "alter warehouse unset comment"], 160),
+        (["create warehouse if not exists transform_wh auto_suspend = 60"], 400),
+        (["alter warehouse identifier($other) set auto_suspend = 60"], 400),
+    ],
+)
+def test_other_ways_to_set_auto_suspend(statements, expected):
+    history = History()
+    for at, sql in enumerate(statements):
+        history.add(sql, at * 10, 1)
+    history.add("select 1 from t", HOUR, 100)
+    assert billed_seconds(history, "--auto-suspend", 300) == expected
+
+
+@pytest.mark.parametrize("others_every", [240, 1000, DAY])
+@pytest.mark.parametrize("tables", [["t"], ["t", "u"]])
+def test_stopping_runs_saves_what_the_bill_loses_without_them(others_every, tables):
+    without, history = History(), History()
+    for one in (without, history):
+        one.every(others_every, "select 1 from x", 0, 0.01)
+        one.add("select 1 from x", 7 * DAY, 0.01)
+    for step, table in enumerate(tables):
+        merge = f"merge into {table} using s on true when matched then delete"
+        history.every(HOUR, merge, 100 + step * 20, 0.01)
+    report = analyze(history.csv())
+    claimed = sum(f["monthly_saving_credits_alone"] for f in report["findings"] if f["kind"] == "empty_runs")
+    other = analyze(without.csv())
+    lost = report["warehouses"][0]["credits"] - other["warehouses"][0]["credits"]
+    assert claimed / 30 * report["days"] == pytest.approx(lost, rel=0.02, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ([(0, {}), (60 * DAY, {})], "Nothing ran for 60 days from"),
+        ([(0, {}), (HOUR, {})], "counts as a whole day"),
+        ([(0, {"warehouse_size": "Largee"})], "1 statement had a WAREHOUSE_SIZE that firn does not know"),
+        ([(0, {"warehouse_size": ""})], "No statement has a cost"),
+        ([(0, {"execution_status": "FAIL"})], "Statements that failed cost"),
+    ],
+)
+def test_the_report_says_what_makes_its_figures_doubtful(rows, words):
+    history, usual = History(), History()
+    for at, columns in rows:
+        history.add("select 1 from t", at, 100, **columns)
+    usual.daily("select 1 from t")
+    assert words in " ".join(analyze(history.csv())["limits"])
+    assert words not in " ".join(analyze(usual.csv())["limits"])

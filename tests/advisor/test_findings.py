@@ -287,6 +287,12 @@ def test_spill(history, figures, expected):
     check(history, "spill", expected)
 
 
+def test_spill_on_the_largest_size_advises_no_larger_one(history):
+    history.daily(JOINED, warehouse_size="6X-Large", **SPILL)
+    (finding,) = analyze(history.csv())["findings"]
+    assert finding["advice"].startswith("Split") and finding["monthly_saving_credits"] is None
+
+
 def test_the_subject_of_a_query_is_its_shape(history):
     history.by_people(JOINED, **SPILL)
     report = analyze(history.csv())
@@ -562,6 +568,14 @@ def test_empty_runs_needs_to_see_inserted_rows():
     rows = [f"2026-03-01 {hour:02}:00:00,{MERGE},0" for hour in range(24)]
     report = analyze("\n".join(["START_TIME,QUERY_TEXT,ROWS_UPDATED", *rows]))
     assert report["findings"] == [] and "empty_runs" in str(report["skipped"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "counts"), [("ROWS_INSERTED,ROWS_UPDATED", "0,0"), ("ROWS_PRODUCED", "1")]
+)
+def test_empty_runs_needs_to_see_every_kind_of_change(columns, counts):
+    rows = [f"2026-03-01 {hour:02}:00:00,{MERGE},{counts}" for hour in range(24)]
+    assert analyze("\n".join([f"START_TIME,QUERY_TEXT,{columns}", *rows]))["findings"] == []
 
 
 def test_empty_runs_spares_a_task_that_already_waits_for_its_stream(history):

@@ -127,3 +127,39 @@ def test_the_export_query_names_every_column_that_a_finding_needs():
     query = run_firn("analyze", "--print-query", "--days", 14).stdout
     assert "DATEADD(day, -14," in query
     assert all(name.lower() in query for name in ROWS[0])
+
+
+def one_row(time, *flags):
+    return run_firn(
+        "analyze", "-", "--json", *flags, stdin=f"START_TIME,QUERY_TEXT\n{time},select 1", check=False
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["2026-03-01 11:15:02.5 PM -0100"],
+        ["03/01/2026 11:15:02.123 PM -0100", "--time-format", "%m/%d/%Y %I:%M:%S %p"],
+    ],
+)
+def test_a_fraction_of_a_second_may_stand_before_pm(arguments):
+    assert '"from":"2026-03-02' in one_row(*arguments).stdout.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["2026-02-31 10:00:00"], "START_TIME is not a time"),
+        (["03/01/2026 10:00:00", "--time-format", "MM/DD/YYYY"], "not a time in the form 'MM/DD/YYYY'"),
+        (["2026-03-01 10:00:00", "--credit-price", "inf"], "--credit-price must be"),
+        (["2026-03-01 10:00:00", "--html", "-"], "--html needs a file"),
+    ],
+)
+def test_what_cannot_be_meant_is_refused(arguments, cause):
+    assert cause in one_row(*arguments).stderr
+
+
+def test_the_report_does_not_replace_an_export_that_was_taken_for_its_name(tmp_path):
+    (tmp_path / "part1.csv").write_text(CLEAN)
+    assert "may be an export" in one_row("2026-03-01 10:00:00", "--html", tmp_path / "part1.csv").stderr
+    assert (tmp_path / "part1.csv").read_text() == CLEAN
