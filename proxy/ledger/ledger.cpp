@@ -270,7 +270,7 @@ void Ledger::write_until_stopped() {
         }
         wrote_.notify_all();
         if (last_chance && (!worked || waiting_.size() == 0)) {
-            report_lost(batch.size() + waiting_.size());
+            access_.report_lost(batch.size() + waiting_.size());
             return;
         }
         wake_.wait_for(lock, worked ? pause : pause_after_failure,
@@ -307,13 +307,6 @@ bool Ledger::visit_store(Batch& batch, Stamp& stamp, bool is_retry) {
         access_.report_recovery();
     }
     return worked;
-}
-
-void Ledger::report_lost(std::size_t changes) {
-    if (changes > 0) {
-        log_.event(Level::error, "ledger_changes_lost",
-                   json::Object().integer("changes", static_cast<std::int64_t>(changes)));
-    }
 }
 
 bool Ledger::is_awaited() {

@@ -83,7 +83,6 @@ private:
 
     void write_until_stopped();
     bool visit_store(Batch& batch, Stamp& stamp, bool is_retry);
-    void report_lost(std::size_t changes);
     bool is_awaited();
     bool with_store(std::unique_ptr<Store>& store, const std::function<void(Store&)>& use);
     void maintain(Store& store);

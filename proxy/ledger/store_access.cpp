@@ -28,4 +28,11 @@ void StoreAccess::report_recovery() {
     complaints_.reset();
 }
 
+void StoreAccess::report_lost(std::size_t changes) {
+    if (changes > 0) {
+        log_.event(Level::error, "ledger_changes_lost",
+                   json::Object().integer("changes", static_cast<std::int64_t>(changes)));
+    }
+}
+
 }  // namespace firn::proxy::ledger

@@ -19,6 +19,8 @@ public:
     void report_failure(std::string_view cause);
     /// Logs that an outage has ended. The next failure is then reported at once.
     void report_recovery();
+    /// On stopping, with what could not be written.
+    void report_lost(std::size_t changes);
 
 private:
     const Opener opener_;

@@ -14,8 +14,6 @@ using ledger::VerdictStore;
 constexpr Duration pause_between_reads = 250ms;
 /// For an older firn, which stamps a change by its clock alone.
 constexpr Duration overlap_of_reads = 5s;
-/// How long a hint's baseline must have gone unseen before another takes its place.
-constexpr Duration baseline_hold = 24h;
 constexpr std::size_t max_entries = 100'000;
 constexpr std::size_t max_unseen = 200;
 constexpr std::size_t max_waiting_usages = 20'000;
@@ -57,6 +55,7 @@ Book::Book(ledger::Opener opener, bool is_shared, Log& log, Counters& counters, 
 Book::~Book() {
     synchroniser_.reset();
     synchronise();
+    access_.report_lost(unwritten_.size());
 }
 
 Standing Book::standing(const ledger::Subject& subject) {
@@ -247,8 +246,11 @@ void Book::write_waiting(VerdictStore& store) {
     for (const Candidate& candidate : unseen) {
         const Change introduce = [subject = candidate.subject,
                                   diff = masked_diff(candidate)](Verdict& verdict) {
-            adopt(verdict, subject);
-            verdict.diff = diff;
+            // Another replica may have been first, and only a trial may replace what it has found.
+            if (!has_other_baseline(verdict, subject)) {
+                verdict.subject = subject;
+                verdict.diff = diff;
+            }
         };
         unwritten_.emplace_back(update_of(candidate.subject.key, introduce));
     }

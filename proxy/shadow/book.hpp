@@ -57,10 +57,14 @@ public:
 private:
     using Write = std::function<void(ledger::VerdictStore&, const ledger::Stamp&)>;
 
+    /// How long a hint's baseline must have gone unseen before another takes its place.
+    static constexpr std::chrono::hours baseline_hold{24};
+
     struct Entry {
         ledger::Verdict verdict;  ///< Without its diff.
         std::int64_t elapsed_ms = 0;
-        Deadline baseline_holds_until;
+        /// Another process may have seen it just now.
+        Deadline baseline_holds_until = Clock::now() + baseline_hold;
     };
     struct Memory {
         std::unordered_map<std::string, Entry> entries;
