@@ -46,7 +46,7 @@ bool was_cancelled_unsent(const Statement& statement) {
 }
 
 Answer cancelled() {
-    return {snowflake::cancelled_reply(), {State::failed, "", "000604"}};
+    return {snowflake::cancelled_reply(), {State::failed, "", std::string(snowflake::was_cancelled)}};
 }
 
 Task<Answer> Fallback::send(const Caller& caller, const Statement& statement, Turn& turn,

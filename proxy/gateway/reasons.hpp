@@ -82,10 +82,13 @@ constexpr Reason no_service_login{"no_service_login",
                                   "Without a service login, modes shadow and auto only observe."};
 constexpr Reason compile_check_failed{"compile_check_failed",
                                       "Snowflake did not confirm that the rewrite compiles."};
-constexpr Reason cancelled{"cancelled", "The client cancelled the statement before its text had been sent."};
+constexpr Reason cancelled{"cancelled", "The statement was cancelled before its text had been sent."};
 constexpr Reason session_changed{
     "session_changed",
     "Another statement may have changed the session before the rewrite was sent, or sent again."};
+constexpr Reason catalog_in_doubt{"catalog_in_doubt",
+                                  "The rewrite trusts the catalog's types for a table that DDL may have "
+                                  "changed, or a temporary one hides."};
 constexpr Reason not_reproducible{
     "not_reproducible", "This retry was rewritten before a restart, in a way that firn cannot repeat."};
 

@@ -29,6 +29,10 @@ bool has_other_parameters(const snowflake::Session& now, const Decision& decisio
     return rule_out(for_this_request.parameters, decision.recipe, request.sql);
 }
 
+bool may_send_other_text(const Decision& decision, bool never_ran) {
+    return never_ran || decision.kind == to_string(StatementKind::query);
+}
+
 bool has_effects(const Progress& progress) {
     return progress.watch && progress.watch->effects;
 }
@@ -45,17 +49,22 @@ Recourse recourse_for(const Submission& submission, const Decision& decision, bo
     const bool may_have_changed = is_in_doubt_by_a_statement(now) ||
                                   !finds_the_same_objects(now.context, decision.context) ||
                                   has_other_parameters(now, decision, submission.request);
-    if (never_ran || decision.kind == to_string(StatementKind::query)) {
-        const bool may_have_missed_one =
-            now.context_in_doubt || (caller.view.was_elsewhere && !caller.view.is_current);
-        const bool may_have_another_policy = never_ran && now.context.role != decision.context.role;
-        return may_have_changed || may_have_missed_one || may_have_another_policy ? Recourse::send_as_written
-                                                                                  : Recourse::none;
-    }
+    const bool may_have_missed_one =
+        now.context_in_doubt || (caller.view.was_elsewhere && !caller.view.is_current);
+    const bool may_have_another_policy = never_ran && now.context.role != decision.context.role;
     // A ledger that was away is no sign of a change, and must not fail a write.
+    const bool is_outdated = may_have_changed || may_have_another_policy ||
+                             (may_have_missed_one && may_send_other_text(decision, never_ran));
+    return is_outdated ? recourse_if_outdated(decision, never_ran) : Recourse::none;
+}
+
+Recourse recourse_if_outdated(const Decision& decision, bool never_ran) {
+    if (may_send_other_text(decision, never_ran)) {
+        return Recourse::send_as_written;
+    }
     const bool gets_its_old_result =
         !decision.query_id.empty() && decision.outcome != ledger::Outcome::failed;
-    return may_have_changed && !gets_its_old_result ? Recourse::refuse : Recourse::none;
+    return gets_its_old_result ? Recourse::none : Recourse::refuse;
 }
 
 bool may_run_in_another_schema(const Caller& caller, const Decision& decision) {

@@ -23,6 +23,13 @@ bool has_yet_to_run(const Statement& statement) {
     return !progress->decided || progress->attempts.none_got_through();
 }
 
+Bearing bearing_of(const Submission& submission) {
+    if (submission.caller.may_outdate_rewrites) {
+        return Bearing::names;
+    }
+    return submission.request.may_begin_or_end_a_transaction() ? Bearing::transaction : Bearing::none;
+}
+
 std::shared_ptr<const Analysis> decided_rewrite(const Statement& statement) {
     const auto progress = statement->lock();
     return progress->decision.action == Action::rewritten ? progress->analysis : nullptr;
@@ -35,6 +42,14 @@ bool may_send_again(const Statement& statement, const snowflake::StatementReques
     }
     const bool is_known_text = statement->lock()->text_hash.has_value();
     return is_known_text || outline(request.sql).kind == StatementKind::query;
+}
+
+/// After a delay of firn's making.
+bool may_be_on_its_way(const Statement& statement) {
+    const auto progress = statement->lock();
+    const Decision& decision = progress->decision;
+    return decision.outcome == ledger::Outcome::pending && decision.query_id.empty() &&
+           (decision.was_resent() || decision.compiled_first);
 }
 
 Answer not_repeated() {
@@ -63,8 +78,8 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         sync_.count(submission);
     }
     Turn turn(submission.caller.shared, head_start_);
-    const bool is_change = submission.caller.may_outdate_rewrites;
-    if ((is_change || has_yet_to_run(statement)) && !turn.try_to_go(is_change)) {
+    const Bearing bearing = bearing_of(submission);
+    if ((bearing == Bearing::names || has_yet_to_run(statement)) && !turn.try_to_go(bearing)) {
         co_await wait_for_turn(submission, statement, turn);
     }
 
@@ -74,10 +89,10 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         if (plan.hands_off == reasons::session_in_doubt) {
             changes_.inquire(submission);
         }
+        std::optional<net::Response> refusal;
         if (plan.decision.compiled_first) {
-            turn.count_as_sent();  // A compile check is too slow for a queue to wait for.
+            refusal = co_await check(submission, statement, turn, plan);
         }
-        std::optional<net::Response> refusal = co_await compile_first(channel_, recorder_, submission, plan);
         if (!refusal) {
             refusal = co_await router_.place(submission, statement, plan);
         }
@@ -88,6 +103,9 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         co_await net::end_of_stage();
         if (among_replicas && plan.decision.compiled_first) {
             co_await sync_.read_again(submission);
+        }
+        if (plan.watch && plan.watch->effects) {
+            changes_.expect_temporaries(submission.caller, *plan.watch->effects);
         }
         recorder_.decided(statement, std::move(plan), submission);
     }
@@ -106,7 +124,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         mind_overtaken_ddl(submission.caller, statement);
         co_await net::end_of_stage();
         if (answer.was_turned_away()) {
-            ++statement->lock()->attempts.turned_away;
+            recorder_.turned_away(statement);
         }
         const State state = answer.reply.state;
         net::Response response = conclude(statement, std::move(answer), &submission);
@@ -115,6 +133,7 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         co_return std::move(response);
     } catch (const net::Error&) {
         mind_overtaken_ddl(submission.caller, statement);
+        recorder_.unanswered(statement, 0, {});
         recorder_.reply_lost(statement, api);
         throw;
     }
@@ -197,11 +216,28 @@ Task<net::Response> Statements::abort(net::Request& http) {
     } else if (progress.decision.action == Action::rewritten && progress.analysis &&
                progress.analysis->original == sql) {
         edits.push_back({"sqlText", progress.analysis->quoted_rewrite});
-    } else {
+    } else if (!progress.decision.compiled_first) {
         co_return co_await channel_.relay(http);
     }
     net::Request mapped = co_await channel_.edited(http, body, edits);
-    co_return co_await channel_.relay(mapped);
+    co_return co_await cancel_on_arrival(mapped, statement);
+}
+
+/// firn may have sent the statement only just now, and so long after the client did. An abort can pass it.
+Task<net::Response> Statements::cancel_on_arrival(net::Request& abort, const Statement& statement) {
+    constexpr int most_attempts = 5;
+    constexpr Duration pause{200};
+    for (int attempt = 1;; ++attempt) {
+        bool found_nothing = false;
+        const Channel::Reader read_reply = [&](const std::string& text) {
+            found_nothing = json::Document(text)["code"].string() == snowflake::nothing_to_cancel;
+        };
+        net::Response response = co_await channel_.send(abort, read_reply);
+        if (!found_nothing || attempt == most_attempts || !may_be_on_its_way(statement)) {
+            co_return std::move(response);
+        }
+        co_await net::sleep_for(pause);
+    }
 }
 
 Task<net::Response> Statements::relay_about_query(net::Request& http, const snowflake::Route& route) {
@@ -220,7 +256,7 @@ Task<net::Response> Statements::relay_about_query(net::Request& http, const snow
 Task<net::Response> Statements::log_out(net::Request& http) {
     const SharedSession shared = co_await sessions_.find(snowflake::token_of(http));
     Turn turn(shared, head_start_);
-    if (!turn.try_to_go(false)) {
+    if (!turn.try_to_go(Bearing::none)) {
         recorder_.held();
         const std::function<bool()> never = [] { return false; };
         co_await turn.wait(never);
@@ -259,28 +295,47 @@ Task<> Statements::wait_for_turn(Submission& submission, const Statement& statem
     submission.read_at += Clock::now() - began;
 }
 
+/// Returns the client's answer if the statement is not to be sent.
+Task<std::optional<net::Response>> Statements::check(Submission& submission, const Statement& statement,
+                                                     Turn& turn, Plan& plan) {
+    turn.begin_delay();
+    std::optional<net::Response> refusal =
+        co_await compile_first(channel_, recorder_, submission, statement, turn, plan);
+    turn.take_head_start();
+    // A client that has given up may have rolled back since, through a replica that held nothing back.
+    const auto& has_client_left = submission.http.has_client_left;
+    if (sync_.applies_to(submission.caller) && has_client_left && has_client_left()) {
+        recorder_.left_unsent(plan.decision);
+        co_return net::make_response(503, "text/plain; charset=utf-8", "firn: the client has hung up\n");
+    }
+    co_return std::move(refusal);
+}
+
 /// Counts this attempt, and holds what was decided against the session as it is now.
 Recourse Statements::reconsider(const Submission& submission, const Statement& statement, Turn& turn) {
     const Caller& caller = submission.caller;
     bool never_ran = false;
     Recourse recourse = Recourse::none;
+    std::optional<Reason> objection;
     {
         const auto progress = statement->lock();
         Attempts& attempts = progress->attempts;
         attempts.are_all_seen |= caller.is_first_attempt && !sync_.applies_to(caller);
         never_ran = (caller.is_first_attempt && attempts.sent == 0) || attempts.none_got_through();
-        ++attempts.sent;
         if (progress->decision.action == Action::rewritten) {
             turn.take_head_start();
         }
         note_session(caller, *progress);
-        recourse = recourse_for(submission, progress->decision, never_ran);
+        objection = planner_.late_objection(*progress, never_ran);
+        recourse = objection ? recourse_if_outdated(progress->decision, never_ran)
+                             : recourse_for(submission, progress->decision, never_ran);
         mind_ddl_in_doubt(caller, *progress);
+        recorder_.sending(*progress);
     }
     if (recourse == Recourse::send_as_written) {
         // Snowflake may answer with the rows, or the compile error, of an earlier attempt's rewrite.
         const Action action = never_ran ? Action::forwarded : Action::rewritten;
-        recorder_.withholding_rewrite(statement, action, reasons::session_changed);
+        recorder_.withholding_rewrite(statement, action, objection.value_or(reasons::session_changed));
     }
     return recourse;
 }
@@ -362,6 +417,9 @@ net::Response Statements::conclude(const Statement& statement, Answer answer, co
         });
     } else if (answer.reply.state == State::no_verdict) {
         recorder_.unanswered(statement, answer.http.status, answer.reply);
+        if (submitted != nullptr && !answer.was_turned_away()) {
+            recorder_.reply_lost(statement, submitted->caller.api);
+        }
     } else if (answer.reply.state != State::running || (async && submitted != nullptr)) {
         recorder_.finished(statement, answer.reply, via);
     } else if (submitted != nullptr && may_send_again(statement, submitted->request)) {

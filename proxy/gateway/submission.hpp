@@ -86,6 +86,8 @@ struct Progress {
     bool aborted = false;
     bool is_new_to_ledger = false;  ///< Decided here, and not yet saved.
     bool is_unreported = false;  ///< It has ended, and its log line and its record are still to be written.
+    /// It came through the SQL API and got no answer, so its user and role are only a claim.
+    bool has_unconfirmed_context = false;
     Attempts attempts;
     /// Unset if the decision came from the ledger, which holds nothing that depends on literals.
     std::optional<std::size_t> text_hash;

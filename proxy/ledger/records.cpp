@@ -44,6 +44,7 @@ void session_fields(auto& visit, auto& session) {
     visit("switched", session.placement.switched);
     visit("pending_changes", session.pending_changes);
     visit("awaited_retries", session.awaited_retries);
+    visit("temporaries", session.temporaries.hashes);
 }
 
 void item_fields(auto& visit, Is<snowflake::PendingChange> auto& change) {

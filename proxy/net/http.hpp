@@ -2,6 +2,7 @@
 // network.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,6 +70,8 @@ struct Request {
     std::string client_address;
     /// How long to wait for the reply, if not the upstream's usual time.
     std::optional<Duration> timeout;
+    /// Whether the client has closed its connection. Null for a request of firn's own.
+    std::function<bool()> has_client_left;
 
     std::string_view path() const;
     /// A query parameter, not decoded. Empty if it is absent or repeated.

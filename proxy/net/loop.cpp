@@ -29,6 +29,17 @@ Detached run_counted(Loop::State& loop, std::function<Task<>()> start) {
     --loop.tasks;
 }
 
+struct Awaited {
+    Wakeup wakeup;
+    bool has_finished = false;
+};
+
+Task<> run_awaited(std::function<Task<>()> start, std::shared_ptr<Awaited> awaited) {
+    co_await start();
+    awaited->has_finished = true;
+    awaited->wakeup.wake();
+}
+
 void cancel_overdue(Loop::State& loop) {
     const Deadline now = Clock::now();
     const bool draining = loop.drain_deadline.has_value();
@@ -95,6 +106,23 @@ void when_idle(std::function<void()> chore) {
 Task<> sleep_for(Duration pause) {
     Wakeup unshared;
     co_await unshared.sleep_until(Clock::now() + pause);
+}
+
+Task<bool> finishes_unless(std::function<Task<>()> start, std::function<bool()> gives_up) {
+    constexpr Duration pause{20};
+    if (gives_up()) {
+        co_return false;
+    }
+    if (current_loop == nullptr) {
+        co_await start();
+        co_return true;
+    }
+    const auto awaited = std::make_shared<Awaited>();
+    run_counted(current_loop->state(), std::bind_front(run_awaited, start, awaited));
+    while (!awaited->has_finished && !gives_up()) {
+        co_await awaited->wakeup.sleep_until(Clock::now() + pause);
+    }
+    co_return awaited->has_finished;
 }
 
 Loop::Loop(std::size_t index) : state_(std::make_unique<State>()) {

@@ -37,6 +37,10 @@ void when_idle(std::function<void()> chore);
 /// Blocks no thread. Throws a net::Error once a drain's time is up, as a wait for a socket does.
 Task<> sleep_for(Duration pause);
 
+/// Starts a task, which must not throw, and waits for it. Returns false once `gives_up`, which is asked every
+/// few milliseconds. The task then goes on by itself.
+Task<bool> finishes_unless(std::function<Task<>()> start, std::function<bool()> gives_up);
+
 class Loop {
 public:
     /// Starts the thread. `index` tells the loops of one server apart, from 0.

@@ -44,6 +44,7 @@ Task<> read_request(HttpStream& connection, Request& request, Duration timeout) 
         Request head = co_await connection.read_request(coarse_now() + timeout);
         head.client_address = std::move(request.client_address);
         request = std::move(head);
+        request.has_client_left = [&connection] { return connection.stream().has_peer_closed(); };
         keep_path_and_query(request);
         if (!connection.has_read_whole_message()) {
             request.body.rest = std::make_unique<RequestBody>(connection, timeout);

@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <cstring>
@@ -206,6 +207,11 @@ bool Stream::is_quiet() {
     } catch (const Error&) {
         return false;
     }
+}
+
+bool Stream::has_peer_closed() const {
+    pollfd watched{socket_.descriptor(), POLLRDHUP, 0};
+    return ::poll(&watched, 1, 0) > 0;
 }
 
 void Stream::finish_writing() {

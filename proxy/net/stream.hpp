@@ -37,6 +37,8 @@ public:
 
     /// Whether the peer has neither closed nor sent anything.
     bool is_quiet();
+    /// It reads nothing.
+    bool has_peer_closed() const;
     /// Tells the peer that nothing more will be written.
     void finish_writing();
 

@@ -6,6 +6,7 @@
 
 #include "proxy/base/digest.hpp"
 #include "proxy/base/text.hpp"
+#include "proxy/snowflake/identifier.hpp"
 
 namespace firn::proxy::policy {
 namespace {
@@ -18,22 +19,6 @@ bool allows(const Patterns& patterns, const std::string& name) {
     return patterns.empty() || matches_any(patterns, name);
 }
 
-/// Database, schema and table, without their quotes. Those that a name leaves out are empty.
-std::array<std::string, 3> parts_of(std::string_view name) {
-    std::array<std::string, 3> parts;
-    bool quoted = false;
-    for (const char c : name) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (c == '.' && !quoted) {
-            parts = {parts[1], parts[2], ""};
-        } else {
-            parts[2] += c;
-        }
-    }
-    return parts;
-}
-
 /// What to make of a source, or a part of a table's name, that neither the text nor the session gives.
 enum class InDoubt { matches, differs };
 
@@ -41,8 +26,8 @@ bool names_table(const std::string& pattern, const std::string& table, InDoubt i
     const auto fits = [&](const std::string& wanted, const std::string& part) {
         return wanted.empty() || matches(wanted, part) || (part.empty() && in_doubt == InDoubt::matches);
     };
-    const std::array<std::string, 3> wanted = parts_of(pattern);
-    const std::array<std::string, 3> parts = parts_of(table);
+    const std::array<std::string, 3> wanted = snowflake::parts_of(pattern);
+    const std::array<std::string, 3> parts = snowflake::parts_of(table);
     // FINANCE.* may mean a database as well as a schema.
     const bool may_be_database = wanted[0].empty() && wanted[2] == "*";
     return std::ranges::equal(wanted, parts, fits) || (may_be_database && fits(wanted[1], parts[0]));

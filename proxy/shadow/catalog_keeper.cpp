@@ -1,5 +1,7 @@
 #include "proxy/shadow/catalog_keeper.hpp"
 
+#include <algorithm>
+
 #include "rewriter/catalog/index.hpp"
 
 namespace firn::proxy::shadow {
@@ -11,9 +13,8 @@ std::shared_ptr<const Catalog> without(const std::shared_ptr<const Catalog>& cat
                                        const std::map<ObjectName, Deadline>& names) {
     const auto is_named = [&](std::string_view database, std::string_view schema, std::string_view table) {
         const ObjectName name{std::string(database), std::string(schema), std::string(table)};
-        const ObjectName its_schema{name.database, name.schema};
-        return names.contains(name) || names.contains(name.anywhere()) || names.contains(its_schema) ||
-               names.contains(its_schema.anywhere()) || names.contains({name.database}) || names.contains({});
+        return std::ranges::any_of(name.holders(),
+                                   [&](const ObjectName& held) { return names.contains(held); });
     };
     return names.empty() ? catalog : catalog->index().without(is_named);
 }
@@ -21,14 +22,20 @@ std::shared_ptr<const Catalog> without(const std::shared_ptr<const Catalog>& cat
 }  // namespace
 
 CatalogKeeper::CatalogKeeper(Publish publish, Log& log)
-    : publish_(std::move(publish)), log_(log), thread_(Duration(200), [this] { publish_if_changed(); }) {}
+    : publish_(std::move(publish)), log_(log), thread_(Duration(200), [this] { keep_up(); }) {}
 
 void CatalogKeeper::replace(std::shared_ptr<const Catalog> catalog, Deadline as_of) {
     {
         const auto shared = shared_.lock();
         shared->latest.swap(catalog);
         shared->as_of = as_of;
-        std::erase_if(shared->redefined, [&](const auto& entry) { return entry.second < as_of; });
+        std::erase_if(shared->redefined, [&](const auto& entry) {
+            const bool is_included = entry.second < as_of;
+            shared->last_dropped =
+                is_included ? std::max(shared->last_dropped, entry.second) : shared->last_dropped;
+            return is_included;
+        });
+        is_in_use_ = true;
         ++shared->changes;
     }
     publish_if_changed();
@@ -50,6 +57,43 @@ void CatalogKeeper::invalidate(const ObjectName& name) {
         publish_(nullptr, shared->as_of);
     }
     shared->changes += is_listed ? 1 : 0;
+}
+
+void CatalogKeeper::invalidate_all(const RunningDdl::Names& names) {
+    for (const ObjectName& name : names) {
+        invalidate(name);
+    }
+}
+
+void CatalogKeeper::begin_ddl(const std::string& key, const std::vector<ObjectName>& names) {
+    running_.lock()->begin(key, names, Clock::now());
+}
+
+void CatalogKeeper::end_ddl(const std::string& key, bool invalidates) {
+    const auto running = running_.lock();
+    const RunningDdl::Names names = running->end(key);
+    if (invalidates) {
+        invalidate_all(names);
+    }
+}
+
+bool CatalogKeeper::may_have_changed(const ObjectName& table, Deadline since, const std::string& own_key) {
+    if (running_.lock()->touches(table, own_key)) {
+        return true;
+    }
+    const auto shared = shared_.lock();
+    return shared->last_dropped >= since || std::ranges::any_of(table.holders(), [&](const ObjectName& name) {
+               const auto found = shared->redefined.find(name);
+               return found != shared->redefined.end() && found->second >= since;
+           });
+}
+
+void CatalogKeeper::keep_up() {
+    {
+        const auto running = running_.lock();
+        invalidate_all(running->end_overdue(Clock::now()));
+    }
+    publish_if_changed();
 }
 
 void CatalogKeeper::publish_if_changed() {

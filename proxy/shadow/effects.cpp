@@ -52,6 +52,10 @@ std::vector<std::string> name_in(std::string_view text) {
     return tokens.error ? std::vector<std::string>() : dotted_name(tokens, 0);
 }
 
+std::string last_part_of(const std::vector<std::string>& name) {
+    return name.empty() ? "" : name.back();
+}
+
 /// Follows the transaction and the parameters, by each statement's first words.
 class SessionReader {
 public:
@@ -115,7 +119,7 @@ public:
                 altered = word == "ALTER" && !kind.empty() ? kind : altered;
             } else if ((word == "RENAME" && next == "TO") || (word == "SWAP" && next == "WITH")) {
                 if (!altered.empty()) {
-                    redefine(altered, name_at(at + 2));
+                    read_other_name(altered, at);
                 }
             } else if (word == "EXECUTE" && next == "IMMEDIATE") {
                 read_executed(tokens_[at + 2].is("(") ? at + 3 : at + 2, depth);
@@ -145,11 +149,22 @@ private:
             at += tokens_[at + 1].is("NOT") ? 3 : 2;
         }
         const std::vector<std::string> name = name_at(at);
-        if (is_temporary && !name.empty()) {
-            effects_.temporary.push_back(name.back());
+        last_defined_ = last_part_of(name);
+        if (is_temporary) {
+            effects_.temporary.push_back(last_defined_);
         }
         redefine(kind, name);
         return kind;
+    }
+
+    /// `at` is RENAME TO or SWAP WITH.
+    void read_other_name(std::string_view kind, TokenIndex at) {
+        const std::vector<std::string> name = name_at(at + 2);
+        effects_.renamed.emplace_back(last_defined_, last_part_of(name));
+        if (tokens_[at].word() == "SWAP") {
+            effects_.renamed.emplace_back(last_part_of(name), last_defined_);
+        }
+        redefine(kind, name);
     }
 
     void read_executed(TokenIndex at, int depth) {
@@ -214,6 +229,7 @@ private:
     const BindValues& binds_;
     Effects& effects_;
     std::size_t binds_passed_ = 0;
+    std::string last_defined_;
 };
 
 }  // namespace
@@ -223,6 +239,11 @@ ObjectName ObjectName::anywhere() const {
         return {"", "", table};
     }
     return schema.empty() ? *this : ObjectName{"", schema, ""};
+}
+
+std::array<ObjectName, 6> ObjectName::holders() const {
+    const ObjectName its_schema{database, schema};
+    return {*this, anywhere(), its_schema, its_schema.anywhere(), ObjectName{database}, ObjectName()};
 }
 
 bool Effects::empty() const {

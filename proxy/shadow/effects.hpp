@@ -1,6 +1,7 @@
 // What statements do to their session and to the catalog, as far as their words tell.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "proxy/shadow/reasons.hpp"
+#include "proxy/snowflake/temporaries.hpp"
 
 namespace firn::proxy::shadow {
 
@@ -21,13 +23,17 @@ struct ObjectName {
     std::string table;
 
     ObjectName anywhere() const;
+    /// Of a table: each name that stands for it.
+    std::array<ObjectName, 6> holders() const;
 
     auto operator<=>(const ObjectName&) const = default;
 };
 
 struct Effects {
     std::vector<ObjectName> redefined;
-    std::vector<std::string> temporary;  ///< The last part of each new temporary object's name.
+    /// The last part of each new temporary object's name, which is empty if firn cannot tell it.
+    std::vector<std::string> temporary;
+    std::vector<std::pair<std::string, std::string>> renamed;  ///< Likewise, from one name to another.
     /// From ALTER SESSION, those that bear on results. Empty for UNSET.
     std::map<std::string, std::string> parameters;
     std::optional<bool> in_transaction;  ///< Afterwards, if the text settles it.
@@ -54,13 +60,11 @@ public:
     void apply(const Effects& effects, bool autocommit);
 
     /// `sql` is searched for the names of temporary objects.
-    Reason objection_to(std::string_view sql) const;
+    Reason objection_to(std::string_view sql, const snowflake::Temporaries& temporaries) const;
     const std::map<std::string, std::string>& parameters() const { return parameters_; }
     std::size_t bytes() const;
 
 private:
-    std::set<std::string> temporary_;
-    bool has_untold_temporaries_ = false;
     bool in_transaction_ = false;
     std::map<std::string, std::string> parameters_;
 };

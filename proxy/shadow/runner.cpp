@@ -91,7 +91,7 @@ Reason Runner::prepare(const Job& job, Trial& trial) const {
     if (const Reason objection = trial.set_texts(*job.candidate.baseline, *job.candidate.text)) {
         return objection;
     }
-    if (const Reason objection = job.session.objection_to(trial.baseline.query)) {
+    if (const Reason objection = job.session.objection_to(trial.baseline.query, job.watch->temporaries)) {
         return objection;
     }
     return expected_time(job) > timeout_ ? Reason("too_slow") : Reason();

@@ -1,22 +1,10 @@
 // SessionState, of effects.hpp: what a client's session has that a trial's would lack.
-#include "proxy/base/text.hpp"
 #include "proxy/shadow/effects.hpp"
 #include "rewriter/sql/tokens.hpp"
 
 namespace firn::proxy::shadow {
-namespace {
-
-constexpr std::size_t most_temporaries = 200;
-
-}  // namespace
 
 void SessionState::apply(const Effects& effects, bool autocommit) {
-    for (const std::string& name : effects.temporary) {
-        has_untold_temporaries_ |= temporary_.size() == most_temporaries;
-        if (!has_untold_temporaries_) {
-            temporary_.insert(to_upper(name));
-        }
-    }
     for (const auto& [name, value] : effects.parameters) {
         parameters_[name] = value;
     }
@@ -24,21 +12,18 @@ void SessionState::apply(const Effects& effects, bool autocommit) {
         effects.in_transaction.value_or(in_transaction_) || (effects.ends_with_dml && !autocommit);
 }
 
-Reason SessionState::objection_to(std::string_view sql) const {
+Reason SessionState::objection_to(std::string_view sql, const snowflake::Temporaries& temporaries) const {
     if (in_transaction_) {
         return "open_transaction";
     }
-    if (has_untold_temporaries_) {
-        return "temporary_table";
-    }
     sql::NameTable names;
     const sql::Tokens tokens = sql::lex(sql, names);
-    for (sql::TokenIndex at = 0; at < tokens.size() && !temporary_.empty(); ++at) {
+    for (sql::TokenIndex at = 0; at < tokens.size() && !temporaries.empty(); ++at) {
         const sql::Token& token = tokens[at];
         // As in IDENTIFIER('t') and TABLE(?), which may name any.
         const bool is_named_by_value =
             token.is_any({"IDENTIFIER", "TABLE"}) && tokens[at + 1].is("(") && tokens[at + 2].name == nullptr;
-        if (is_named_by_value || (token.name != nullptr && temporary_.contains(to_upper(token.name->text)))) {
+        if (is_named_by_value || (token.name != nullptr && temporaries.may_include(token.name->text))) {
             return "temporary_table";
         }
     }
@@ -47,7 +32,7 @@ Reason SessionState::objection_to(std::string_view sql) const {
 
 std::size_t SessionState::bytes() const {
     constexpr std::size_t entry = 400;  // A node, and a name of the longest kind.
-    return sizeof(SessionState) + entry * (temporary_.size() + parameters_.size());
+    return sizeof(SessionState) + entry * parameters_.size();
 }
 
 }  // namespace firn::proxy::shadow

@@ -85,6 +85,7 @@ public:
     }
 
     bool has_service_login() const override { return login_ != nullptr; }
+    CatalogKeeper& catalog() override { return around_.catalog; }
     bool has_read_verdicts() const override { return book_.has_been_read(); }
     Standing standing(const ledger::Subject& subject) override { return book_.standing(subject); }
 
@@ -153,9 +154,7 @@ private:
     }
 
     void follow(const std::string& session, const Watch& watch) {
-        const Effects& effects = *watch.effects;
-        for (const ObjectName& name :
-             watch.schema_is_unsure ? effects.redefined_in_any_schema : effects.redefined) {
+        for (const ObjectName& name : watch.redefined()) {
             around_.catalog.invalidate(name);
         }
         // A fetch wakes the trial warehouse, and would not see a temporary table.

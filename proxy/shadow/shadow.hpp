@@ -23,6 +23,8 @@ public:
     /// Once the outcome is known, and before the client has the reply. `rows` is the size of its result.
     virtual void finished(const ledger::Decision& decision, const std::shared_ptr<const Watch>& watch,
                           std::optional<std::int64_t> rows) = 0;
+    /// Which is to hear of DDL that is under way. `finished` tells it of DDL that has run.
+    virtual CatalogKeeper& catalog() = 0;
     /// Warns of each team that asks for trials which cannot run.
     virtual void check(const policy::PolicySet& policies) = 0;
 };

@@ -29,9 +29,15 @@ struct Watch {
     std::string shape_for_hints;
     std::optional<std::string> binds;
     snowflake::Parameters parameters;
+    snowflake::Temporaries temporaries;
     std::shared_ptr<const Effects> effects;  ///< May be null.
     bool schema_is_unsure = false;           ///< The names in `effects` may have been completed wrongly.
     std::size_t bytes = 0;                   ///< Roughly, of all that it keeps alive.
+
+    /// Of one that has `effects`.
+    const std::vector<ObjectName>& redefined() const {
+        return schema_is_unsure ? effects->redefined_in_any_schema : effects->redefined;
+    }
 };
 
 }  // namespace firn::proxy::shadow

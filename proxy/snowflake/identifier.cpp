@@ -23,4 +23,21 @@ std::string written_name(std::string_view stored) {
     return stored_name(stored) == stored ? std::string(stored) : sql::quote(stored);
 }
 
+std::array<std::string, 3> parts_of(std::string_view name) {
+    std::array<std::string, 3> parts;
+    bool quoted = false;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        if (quoted && name.substr(i, 2) == R"("")") {
+            parts[2] += name[i++];
+        } else if (name[i] == '"') {
+            quoted = !quoted;
+        } else if (name[i] == '.' && !quoted) {
+            parts = {parts[1], parts[2], ""};
+        } else {
+            parts[2] += name[i];
+        }
+    }
+    return parts;
+}
+
 }  // namespace firn::proxy::snowflake

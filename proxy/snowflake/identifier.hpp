@@ -1,6 +1,7 @@
 // A name as people write it, and as Snowflake stores it.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,5 +14,8 @@ std::optional<std::string> stored_name(std::string_view written);
 
 /// The way back, with quotes only if they are needed.
 std::string written_name(std::string_view stored);
+
+/// Database, schema and table, without their quotes. Those that the name leaves out are empty.
+std::array<std::string, 3> parts_of(std::string_view name);
 
 }  // namespace firn::proxy::snowflake

@@ -31,6 +31,13 @@ bool is_compile_error(std::string_view code, std::string_view message) {
            (code.starts_with('0') && message.starts_with("SQL compilation error"));
 }
 
+/// As in "syntax error line 1 at position 7", and unlike a table called "order line items".
+bool cites_a_line(std::string_view message) {
+    constexpr std::string_view words = "error line ";
+    const std::size_t at = message.find(words);
+    return at != std::string_view::npos && message.find_first_of("0123456789", at) == at + words.size();
+}
+
 std::string code_from(json::Raw value) {
     constexpr std::size_t width = 6;
     const std::string code = value.text();
@@ -63,7 +70,7 @@ void look_for_compile_error(Reply& reply, json::Raw message) {
     const std::string text = message.text();
     if (is_compile_error(reply.code, text)) {
         reply.state = did_not_compile;
-        reply.cites_a_line = text.find(" line ") != std::string::npos;
+        reply.cites_a_line = cites_a_line(text);
     }
 }
 

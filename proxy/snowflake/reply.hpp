@@ -9,6 +9,9 @@
 
 namespace firn::proxy::snowflake {
 
+constexpr std::string_view was_cancelled = "000604";
+constexpr std::string_view nothing_to_cancel = "000605";
+
 // Error codes that blame a warehouse.
 constexpr std::string_view no_active_warehouse = "000606";
 constexpr std::string_view over_its_quota = "090073";  ///< Its resource monitor's.

@@ -22,6 +22,7 @@ constexpr std::array patterns = {
     Pattern{"GET", "/queries/*/result", poll},
     Pattern{"POST", "/queries/*/abort-request", about_query},
     Pattern{"GET", "/monitoring/queries/*", about_query},
+    Pattern{"GET", "/monitoring/queries//*", about_query},  // As version 5 of Python's driver spells it.
     Pattern{"POST", "/session/v1/login-request", login},
     Pattern{"POST", "/session/token-request", renewal},
     Pattern{"POST", "/session", logout},

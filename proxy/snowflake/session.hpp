@@ -8,6 +8,7 @@
 
 #include "proxy/base/json.hpp"
 #include "proxy/snowflake/result_parameters.hpp"
+#include "proxy/snowflake/temporaries.hpp"
 
 namespace firn::proxy::snowflake {
 
@@ -103,6 +104,7 @@ struct Session {
     bool doubt_is_from_outage = false;
     /// The keys of changes that were refused. A retry has the same number, so other replicas see no gap.
     std::vector<std::string> awaited_retries;
+    Temporaries temporaries;
 
     /// Where it would be without firn.
     const std::string& own_warehouse() const {

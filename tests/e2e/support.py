@@ -13,6 +13,8 @@ QUERY = shop.LATEST_ORDERS
 QUERY_IDS = [4, 5, 7, 8]
 # Only a rewrite of QUERY holds this word.
 REWRITTEN = r"\bqualify\b"
+# Its join can be dropped only if D's key is a number.
+TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
 SUBMIT = "/queries/v1/query-request"
 
 

@@ -9,6 +9,7 @@ from tests.e2e.support import (
     REWRITTEN,
     SUBMIT,
     ids_in,
+    in_same_session,
     line_of,
     new_id,
     new_table,
@@ -126,6 +127,24 @@ def test_an_abort_reaches_the_fallback(warehouse, firn, client, restart):
         client.close()
     assert client.request("POST", ABORT, {"requestId": request_id, "sqlText": QUERY}).json["success"]
     assert poll_to_end(client, reply).json["code"] == "000604"
+
+
+def test_an_abort_that_passes_the_fallback_is_sent_again(warehouse, firn, client, background):
+    def let_the_fallback_arrive_afterwards(request, answer):
+        response = answer(request)
+        network.release()
+        running.wait_until_reached()
+        return response
+
+    request_id = new_id()
+    warehouse.faults.refuse_to_compile(REWRITTEN)
+    network, running = warehouse.faults.hold_on_the_network(ORIGINAL), warehouse.faults.hold(ORIGINAL)
+    warehouse.faults.intercept(let_the_fallback_arrive_afterwards, path=ABORT)
+    reply = background(client.query, QUERY, request_id)
+    network.wait_until_reached()
+    with in_same_session(firn, client) as other:
+        assert other.request("POST", ABORT, {"requestId": request_id, "sqlText": QUERY}).json["success"]
+    assert reply.result().json["code"] == "000604"
 
 
 def test_a_cancel_by_the_rewrites_query_id_reaches_the_fallback(warehouse, client):

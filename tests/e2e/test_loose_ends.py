@@ -89,6 +89,26 @@ def test_a_write_whose_reply_is_lost_is_logged_and_explained(warehouse, firn, cl
     assert explain(firn, request_id)["user"] == "ANALYST"
 
 
+def test_so_is_one_that_gets_a_5xx_but_not_one_that_is_refused(warehouse, firn, client):
+    ids = {429: new_id(), 504: new_id()}
+    for status, request_id in ids.items():
+        warehouse.faults.status(status)
+        client.query(f"insert into {new_table(warehouse)} values (1, 2, 3)", request_id)
+    client.close()
+    assert firn.stop() == 0
+    assert [(line["request_id"], line["outcome"]) for line in firn.statements()] == [(ids[504], "unknown")]
+    assert explain(firn, ids[504])["user"] == "ANALYST"
+
+
+def test_so_is_one_through_the_sql_api_but_without_the_user_that_it_claims(warehouse, firn, client):
+    warehouse.faults.reset_after_running(sql="insert")
+    insert = f"insert into demo.public.{new_table(warehouse)} values (1, 2, 3)"
+    assert client.sql_api("POST", f"?requestId={new_id()}", {"statement": insert}).status == 502
+    client.close()
+    assert firn.stop() == 0
+    assert [(line["outcome"], line["user"]) for line in firn.statements()] == [("unknown", "")]
+
+
 def test_another_session_that_polls_is_told_whose_error_it_is(warehouse, firn, client, log_in):
     warehouse.faults.refuse_to_compile(REWRITTEN)
     warehouse.faults.answer_on_poll(REWRITTEN)

@@ -17,6 +17,7 @@ from tests.e2e.support import (
     line_of,
     locked_ledger,
     metric,
+    new_id,
     post,
     stored_decisions,
     treatment,
@@ -162,6 +163,14 @@ def test_the_kill_switch_acts_at_once_and_survives_a_crash(tmp_path, firn, log_i
     wait_for(lambda: not metric(firn, "firn_paused"))
     assert treatment(firn, log_in(firn).query(QUERY)) == ("rewritten", "enforced")
     assert run_firn("pause", "--state", tmp_path, check=False).returncode == 2
+
+
+def test_a_pause_stops_the_retry_of_a_rewrite_that_never_ran(warehouse, firn, client):
+    request_id = new_id()
+    warehouse.faults.status(429)
+    client.query(QUERY, request_id)
+    post(firn, "/pause")
+    assert treatment(firn, client.query(QUERY, request_id)) == ("forwarded", "paused")
 
 
 def test_a_pause_that_cannot_be_stored_yet_is_in_force(start_firn, log_in):

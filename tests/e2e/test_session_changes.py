@@ -5,7 +5,6 @@ import pytest
 from tests.e2e.support import (
     QUERY,
     delay_on_the_network,
-    during_compile_check,
     in_same_session,
     line_of,
     new_id,
@@ -244,6 +243,15 @@ def test_the_clients_own_status_calls_show_that_a_change_has_ended(warehouse, fi
     assert len(inquiries(warehouse)) == 70
 
 
+def test_python_5s_spelling_of_a_status_call_ends_a_doubt(warehouse, firn, client):
+    query_id = client.query("use role bi", asyncExec=True).json["data"]["queryId"]
+    wait_until_idle(warehouse)
+    client.request("GET", f"/monitoring/queries//{query_id}")
+    client.query("select 1")
+    assert treatment(firn, client.query(QUERY)) == REWRITTEN
+    assert len(inquiries(warehouse)) == 1
+
+
 def test_a_long_change_does_not_hide_the_end_of_later_ones(warehouse, firn, client):
     warehouse.faults.hold("use schema")
     client.query("use schema public", asyncExec=True)
@@ -278,13 +286,14 @@ def test_overlapping_alters_leave_a_parameter_in_doubt(warehouse, firn, client, 
     assert treatment(firn, client.query(quoted)) == REWRITTEN
 
 
-def test_a_use_role_during_a_compile_check_stops_the_rewrite(warehouse, start_firn, log_in):
+def test_a_use_role_during_a_compile_check_stops_the_rewrite(warehouse, start_firn, log_in, background):
     firn = start_firn(TEAMS | {"bi": TEAMS["bi"] + "\nwrites: true"})
     client = log_in(firn, role="BI")
+    insert = f"insert into {new_table(warehouse)} {QUERY}"
+    deliver = delay_on_the_network(warehouse, "insert", lambda: background(client.query, insert))
     with in_same_session(firn, client) as other:
-        during_compile_check(warehouse, "insert", lambda: other.query("use role finance"))
-        reply = client.query(f"insert into {new_table(warehouse)} {QUERY}")
-    assert treatment(firn, reply) == ("forwarded", "session_changed")
+        other.query("use role finance")
+    assert treatment(firn, deliver()) == ("forwarded", "session_changed")
 
 
 @pytest.mark.parametrize(

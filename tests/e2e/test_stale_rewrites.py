@@ -7,8 +7,8 @@ import pytest
 
 from tests.e2e.support import (
     QUERY,
+    TOTAL,
     delay_on_the_network,
-    during_compile_check,
     events,
     fail_after_compile_check,
     in_same_session,
@@ -25,30 +25,7 @@ IN_DOUBT = ("forwarded", "uncertain_policy")
 REWRITTEN = ("rewritten", "enforced")
 SESSION_CHANGED = ("forwarded", "session_changed")
 CHANGED_BEFORE_A_RETRY = ("rewritten", "session_changed")
-TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
 STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
-
-
-@pytest.fixture
-def two_schemas(warehouse, start_firn, log_in, tmp_path):
-    """A firn, and its client in NUMBERS, where TOTAL's join can be dropped. In TEXTS two keys match."""
-    catalog = ["table_catalog,table_schema,table_name,column_name,data_type,collation_name,table_type"]
-    for schema, key_type in (("NUMBERS", "NUMBER"), ("TEXTS", "TEXT")):
-        warehouse.run(
-            f"create schema if not exists demo.{schema};"
-            f"create or replace table demo.{schema}.f as select 1 k, 100 v;"
-            f"create or replace table demo.{schema}.d (k {'int' if schema == 'NUMBERS' else 'text'});"
-            f"insert into demo.{schema}.d values ('1'), ('01')"
-        )
-        columns = ["F,K,NUMBER", "F,V,NUMBER", f"D,K,{key_type}"]
-        catalog += [f"DEMO,{schema},{column},,BASE TABLE" for column in columns]
-    warehouse.run("create or replace table demo.public.sums (total int)")
-    (tmp_path / "catalog.csv").write_text("\n".join(catalog))
-    firn = start_firn(flags={"--catalog": tmp_path / "catalog.csv"})
-    client = log_in(firn)
-    client.query("use schema numbers")
-    assert treatment(firn, client.query(TOTAL)) == REWRITTEN
-    return firn, client
 
 
 def stored_sums(client):
@@ -183,18 +160,13 @@ def test_a_write_that_may_have_run_is_not_repeated_in_a_session_in_doubt(warehou
     assert stored_sums(client) == []
 
 
-@pytest.mark.parametrize(
-    "how", ["rewrite given up", "retried as written", "session in doubt", "overtaken", "script"]
-)
+@pytest.mark.parametrize("how", ["retried as written", "session in doubt", "overtaken", "script"])
 def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, two_schemas, background, how):
     firn, client = two_schemas
     other = in_same_session(firn, client)
     text_keys = "create or replace table d as with unused as (select 1) select k from demo.texts.d"
     client.query("use schema texts")
-    if how == "rewrite given up":
-        during_compile_check(warehouse, "create", lambda: other.query("use schema numbers"))
-        assert treatment(firn, client.query(text_keys)) == SESSION_CHANGED
-    elif how == "retried as written":
+    if how == "retried as written":
         request_id, plain = new_id(), "create or replace table d as select k from demo.texts.d"
         warehouse.faults.status(429)
         client.query(plain, request_id)
@@ -216,13 +188,15 @@ def test_ddl_in_a_schema_that_firn_is_unsure_of_outdates_the_catalog(warehouse, 
     other.close()
 
 
-def test_a_use_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas):
+def test_a_use_during_a_compile_check_stops_the_rewrite_and_follows_the_write(
+    warehouse, two_schemas, background
+):
     firn, client = two_schemas
-    other = in_same_session(firn, client)
-    during_compile_check(warehouse, "insert", lambda: other.query("use schema texts"))
-    assert treatment(firn, client.query(STORE_TOTAL)) == SESSION_CHANGED
-    assert stored_sums(client) == [["200"]]
-    other.close()
+    deliver = delay_on_the_network(warehouse, "insert", lambda: background(client.query, STORE_TOTAL))
+    with in_same_session(firn, client) as other:
+        other.query("use schema texts")
+    assert treatment(firn, deliver()) == SESSION_CHANGED
+    assert stored_sums(client) == [["100"]]
 
 
 def test_a_sum_stays_right_while_a_script_changes_schema(warehouse, two_schemas, background):

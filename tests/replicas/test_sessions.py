@@ -1,5 +1,6 @@
 """One session, whose requests alternate between two replicas."""
 
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -136,6 +137,23 @@ def test_a_use_at_the_other_replica_during_a_compile_check_stops_the_rewrite(war
     insert = f"insert into {table} {QUERY}"
     assert support.treatment(a, session.query(a, insert)) == ("forwarded", "session_changed")
     assert warehouse.queries[-1].sql == insert
+
+
+def test_a_write_is_not_sent_once_its_client_has_hung_up_and_may_have_rolled_back(
+    warehouse, pair, open_session
+):
+    a, b = pair
+    session, table = open_session(a, b), new_table(warehouse)
+    session.query(a, "begin")
+    gate = warehouse.faults.hold_on_the_network("insert")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(session.query, a, f"insert into {table} {QUERY}")
+        gate.wait_until_reached()
+        session.at(a).http.sock.shutdown(socket.SHUT_RDWR)
+    session.query(b, "rollback")
+    gate.release()
+    wait_for(lambda: support.events(a, "client_left"))
+    assert not warehouse.executed("insert")
 
 
 def test_the_text_of_a_failed_rewrite_does_not_run_after_a_use_at_the_other_replica(

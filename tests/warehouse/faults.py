@@ -103,6 +103,9 @@ class Faults:
 
         return self._add(Fault(sql, times, on_statement=fail))
 
+    def on_statement(self, act: Callable[[Query], None], sql: str) -> Fault:
+        return self._add(Fault(sql, None, on_statement=act))
+
     def slow(self, sql: str, seconds: float, times: int | None = None) -> Fault:
         return self._add(Fault(sql, times, on_statement=lambda query: _pause(query, seconds)))
 

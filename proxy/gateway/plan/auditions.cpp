@@ -65,6 +65,13 @@ void Auditions::add(Version version, Mode mode) {
     }
 }
 
+void Auditions::call_off(const Reason& reason) {
+    candidates_.clear();
+    winner_.reset();
+    sent_ = {plan_.analysis, &plan_.analysis->original};
+    reason_ = reason;
+}
+
 const std::string& Auditions::sent_shape() const {
     return winner_ ? winner_->analysis->result.shape_after : plan_.decision.shape;
 }
@@ -105,6 +112,7 @@ std::shared_ptr<const shadow::Watch> Auditions::watch(const Submission& submissi
     watch->parameters = submission.caller.session.parameters;
     if (!candidates_.empty() || tries_hints) {
         watch->binds = shadow::binds_in(submission.request.body);
+        watch->temporaries = submission.caller.session.temporaries;
     }
     watch->bytes = (candidates_.size() + 1) * plan_.analysis->bytes() + watch->binds.value_or("").size();
     watch->candidates = std::move(candidates_);

@@ -23,6 +23,9 @@ public:
     /// `mode` is that of the rules which this version adds to the last one.
     void add(Version version, policy::Mode mode);
 
+    /// No version is sent or tried.
+    void call_off(const Reason& reason);
+
     /// The version to send. Unset for the client's text.
     const std::optional<Version>& winner() const { return winner_; }
     /// Why it is that one. Unset if no version had a rewrite.

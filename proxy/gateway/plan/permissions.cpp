@@ -8,12 +8,12 @@ namespace {
 using policy::Policy;
 using policy::Subject;
 
+}  // namespace
+
 bool trusts_catalog_types(const std::string& rule) {
     const auto info = std::ranges::find(firn::rules(), rule, &RuleInfo::name);
     return info != firn::rules().end() && info->trusts_catalog_types;
 }
-
-}  // namespace
 
 std::optional<Reason> out_of_reach(const policy::Choice& choice, const std::string& user,
                                    const Subject& subject) {

@@ -9,6 +9,8 @@
 
 namespace firn::proxy::gateway {
 
+bool trusts_catalog_types(const std::string& rule);
+
 /// Why the policy neither rewrites nor routes this statement, whatever its modes.
 std::optional<Reason> out_of_reach(const policy::Choice& choice, const std::string& user,
                                    const policy::Subject& subject);

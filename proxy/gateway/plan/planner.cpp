@@ -4,6 +4,8 @@
 #include "proxy/gateway/plan/lasting_effects.hpp"
 #include "proxy/gateway/plan/objections.hpp"
 #include "proxy/gateway/plan/permissions.hpp"
+#include "proxy/shadow/catalog_keeper.hpp"
+#include "proxy/snowflake/identifier.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -158,6 +160,11 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
     if (!held_back) {
         co_await audition(submission, plan, analyzed_for, auditions);
     }
+    if (const std::optional<Version>& best = auditions.winner();
+        best && rests_on_the_catalog(best->analysis->result.rules) &&
+        may_have_other_types(analysis.result.relations_read, decision, session.temporaries)) {
+        auditions.call_off(reasons::catalog_in_doubt);
+    }
     if (analysis.has_rewrite() || auditions.reason()) {
         give_reason(decision, auditions.reason().value_or(held_back.value_or(reasons::not_enforced)));
     } else {
@@ -227,6 +234,37 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
         return reasons::opted_out;
     }
     return out_of_reach(choice, session.context.user, plan.subject);
+}
+
+std::optional<Reason> Planner::late_objection(const Progress& progress, bool never_ran) const {
+    const Decision& decision = progress.decision;
+    if (decision.action != ledger::Action::rewritten) {
+        return std::nullopt;
+    }
+    if (never_ran && ledger_.is_paused()) {
+        return reasons::paused;
+    }
+    const auto& tables = progress.analysis ? progress.analysis->result.relations_read : decision.tables;
+    if (rests_on_the_catalog(decision.rules) && may_have_other_types(tables, decision, {})) {
+        return reasons::catalog_in_doubt;
+    }
+    return std::nullopt;
+}
+
+/// Any other use of a wrong catalog fails to compile.
+bool Planner::rests_on_the_catalog(const std::vector<std::string>& rules) const {
+    return shadow_.catalog().is_in_use() && std::ranges::any_of(rules, trusts_catalog_types);
+}
+
+/// Than the catalog listed when the statement arrived.
+bool Planner::may_have_other_types(const std::vector<std::string>& tables, const Decision& decision,
+                                   const snowflake::Temporaries& temporaries) const {
+    const Deadline arrival = Clock::now() - Duration(unix_millis() - decision.started_at);
+    return std::ranges::any_of(tables, [&](const std::string& name) {
+        const auto [database, schema, table] = snowflake::parts_of(name);
+        return temporaries.may_include(table) ||
+               shadow_.catalog().may_have_changed({database, schema, table}, arrival, decision.key);
+    });
 }
 
 ledger::Recipe Planner::recipe_for(const policy::Policy& policy, Mode least,

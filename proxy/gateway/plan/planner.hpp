@@ -21,6 +21,9 @@ public:
     /// Fills in `plan`, which is too large to hand on cheaply.
     Task<> plan(const Submission& submission, Plan& plan);
 
+    /// Why a rewrite that was decided may no longer be sent, apart from a change of its session.
+    std::optional<Reason> late_objection(const Progress& progress, bool never_ran) const;
+
     /// The rewrite that `decision` stands for, made again from its recipe. Null if it comes out differently.
     Task<std::shared_ptr<const Analysis>> repeat(const Submission& submission,
                                                  const ledger::Decision& decision);
@@ -30,6 +33,9 @@ private:
                     Auditions& auditions);
     std::optional<Reason> hands_off(const Submission& submission, const Plan& plan,
                                     const policy::Choice& choice) const;
+    bool rests_on_the_catalog(const std::vector<std::string>& rules) const;
+    bool may_have_other_types(const std::vector<std::string>& tables, const ledger::Decision& decision,
+                              const snowflake::Temporaries& temporaries) const;
     ledger::Recipe recipe_for(const policy::Policy& policy, policy::Mode least,
                               const snowflake::Session& session) const;
     Task<std::vector<std::string>> observed_rules(const Submission& submission, const Plan& plan);

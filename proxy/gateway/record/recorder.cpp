@@ -2,6 +2,7 @@
 
 #include "proxy/base/text.hpp"
 #include "proxy/net/loop.hpp"
+#include "proxy/shadow/catalog_keeper.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -152,7 +153,11 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
     adopt_query_id(decision, reply);
     const bool first = decision.outcome == Outcome::pending;
     const Outcome outcome = outcome_of(reply);
-    if (first || outcome == Outcome::succeeded || outcome == Outcome::failed) {
+    const bool has_ended = outcome == Outcome::succeeded || outcome == Outcome::failed;
+    if (progress->has_unconfirmed_context && !has_ended && decision.query_id.empty()) {
+        decision.context = {};
+    }
+    if (first || has_ended) {
         decision.outcome = outcome;
         decision.error_code = outcome == Outcome::failed ? reply.code : "";
     }
@@ -169,11 +174,35 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
     if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
     }
+    if (has_ended && decision.kind != to_string(StatementKind::query)) {
+        // Shadow mode hears only of the first outcome, which may have been no end.
+        shadow_.catalog().end_ddl(decision.key, !first);
+    }
     tracker_.stop_following(statement, *progress);
     router_.finished(decision);
     if (decision.action == Action::fell_back && decision.outcome == Outcome::succeeded) {
         quarantine(decision);
     }
+}
+
+void Recorder::sending(Progress& progress) {
+    ++progress.attempts.sent;
+    if (const auto& watch = progress.watch; watch && watch->effects && !watch->redefined().empty()) {
+        shadow_.catalog().begin_ddl(progress.decision.key, watch->redefined());
+    }
+}
+
+void Recorder::turned_away(const Statement& statement) {
+    const auto progress = statement->lock();
+    if (++progress->attempts.turned_away == progress->attempts.sent) {
+        shadow_.catalog().end_ddl(progress->decision.key, false);
+    }
+}
+
+void Recorder::left_unsent(const Decision& decision) {
+    json::Object fields;
+    fields.string("request_id", decision.request_id).string("client_address", decision.client_address);
+    log_.event(Level::info, "client_left", fields.string("kind", decision.kind));
 }
 
 void Recorder::unanswered(const Statement& statement, int status, const Reply& reply) {
@@ -189,7 +218,6 @@ void Recorder::unanswered(const Statement& statement, int status, const Reply& r
 }
 
 void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
-    unanswered(statement, 0, {});
     std::string key;
     bool is_pending = false;
     {
@@ -199,8 +227,9 @@ void Recorder::reply_lost(const Statement& statement, snowflake::Api api) {
         save(*progress, without_claims(progress->decision, api));
         key = progress->decision.key;
         is_pending = progress->decision.outcome == Outcome::pending;
+        progress->has_unconfirmed_context = api == snowflake::Api::sql_api;
     }
-    if (api == snowflake::Api::driver && is_pending) {
+    if (is_pending) {
         tracker_.follow(key, statement, std::nullopt);  // If no retry finishes it, it is logged as abandoned.
     }
 }

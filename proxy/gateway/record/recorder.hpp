@@ -38,10 +38,16 @@ public:
     void running(const Statement& statement, const snowflake::Reply& reply,
                  std::optional<net::Request> original);
     void finished(const Statement& statement, const snowflake::Reply& reply, Via via);
-    /// The attempt ended without a word on the statement.
+    /// An attempt is about to go out. The caller holds the statement's lock.
+    void sending(Progress& progress);
+    /// Snowflake refused the attempt without running it.
+    void turned_away(const Statement& statement);
+    /// The attempt or poll ended without a word on the statement. The status is 0 if no reply came.
     void unanswered(const Statement& statement, int status, const snowflake::Reply& reply);
-    /// No reply came, so the statement may or may not have run.
+    /// The statement may or may not have run.
     void reply_lost(const Statement& statement, snowflake::Api api);
+    /// Its client hung up during its compile check, so it is not sent.
+    void left_unsent(const ledger::Decision& decision);
     void quarantine(const ledger::Decision& decision);
 
 private:

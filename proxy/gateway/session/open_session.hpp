@@ -37,12 +37,25 @@ struct Inquiries {
     std::vector<std::string> ended;  ///< Query ids that the session still lists.
 };
 
+/// What a statement can change for those of its session that it overtakes.
+enum class Bearing {
+    none,
+    transaction,
+    names,  ///< And so whether a rewrite is right. It may begin or end a transaction too.
+};
+
+struct HeadStart {
+    Deadline end;
+    /// firn has kept its statement waiting for a compile check, in which a ROLLBACK could pass it.
+    bool was_delayed = false;
+};
+
 /// A request that has had to wait, until it is answered. See turn.hpp.
 struct Queued {
     /// When the queue that it joined will have caught up, which never falls along the list.
     Deadline caught_up;
     Deadline due;  ///< When it goes although those ahead are unanswered: halfway to that.
-    bool is_change = false;
+    Bearing bearing = Bearing::none;
     std::optional<Deadline> sent_at;
     net::Wakeup wakeup;
 };
@@ -50,7 +63,7 @@ struct Queued {
 /// The unanswered requests that others of their session may have to wait for. See turn.hpp.
 struct UnderWay {
     /// When each rewrite, or the text that replaces one, stops holding back changes.
-    std::list<Deadline> head_starts;
+    std::list<HeadStart> head_starts;
     std::list<Queued> queue;  ///< In the order of arrival.
 };
 
@@ -65,6 +78,7 @@ struct OpenSession {
     UnderWay under_way;
     /// Counts what can make a rewrite wrong, and has left this process or was read from another replica.
     std::uint64_t changes_sent = 0;
+    bool has_chosen_warehouse = false;  ///< By USE. Noted only of a placeholder.
     /// Of a placeholder for an unknown session: the copy from the ledger that has taken its place.
     std::shared_ptr<Guarded<OpenSession>> successor;
 };

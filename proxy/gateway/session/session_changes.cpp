@@ -160,6 +160,22 @@ void SessionChanges::mark_session(Caller& caller, const snowflake::Parameters& w
     sessions_.save_if_changed(*open, before);
 }
 
+void SessionChanges::expect_temporaries(const Caller& caller, const shadow::Effects& effects) {
+    if (effects.temporary.empty() && effects.renamed.empty()) {
+        return;
+    }
+    sessions_.change(caller.shared, [&](Session& session) {
+        for (const std::string& name : effects.temporary) {
+            session.temporaries.add(name);
+        }
+        for (const auto& [from, to] : effects.renamed) {
+            if (from.empty() ? !session.temporaries.empty() : session.temporaries.may_include(from)) {
+                session.temporaries.add(to);
+            }
+        }
+    });
+}
+
 void SessionChanges::withdraw(const Caller& caller, Retry retry) {
     if (!caller.began_change) {
         return;

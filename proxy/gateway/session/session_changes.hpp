@@ -18,6 +18,8 @@ public:
 
     /// Assumes the worst of the statement before it is sent: the session's next may not wait for its reply.
     Task<> expect(Submission& submission, const Statement& statement);
+    /// Before DDL is sent: notes the temporary objects that it may create or rename.
+    void expect_temporaries(const Caller& caller, const shadow::Effects& effects);
     /// For a statement that firn answers by itself, and so does not send.
     void withdraw(const Caller& caller, Retry retry = Retry::may_come);
     /// Sends a statement or a poll, and learns from the reply. `sql` is the statement's, if it has an ALTER.

@@ -21,6 +21,10 @@ std::size_t bytes_of(const SharedSession& shared) {
 void inherit(OpenSession& heir, const OpenSession& placeholder) {
     Session& session = heir.session;
     session.parameters.take_change({}, placeholder.session.parameters);
+    session.temporaries.add_all(placeholder.session.temporaries);
+    if (placeholder.has_chosen_warehouse) {
+        session.placement = {};
+    }
     if (placeholder.disturbances == 0) {
         return;
     }

@@ -8,8 +8,11 @@ namespace {
 /// Only the request ahead wakes one that waits. It notices an abort, or a rewrite's answer, by looking again.
 constexpr Duration longest_pause{32};
 
-bool has_head_start(const OpenSession& open, Deadline now) {
-    return std::ranges::any_of(open.under_way.head_starts, [&](Deadline end) { return now < end; });
+bool is_held_back(Bearing bearing, const OpenSession& open, Deadline now) {
+    return bearing != Bearing::none &&
+           std::ranges::any_of(open.under_way.head_starts, [&](const HeadStart& start) {
+               return now < start.end && (bearing == Bearing::names || start.was_delayed);
+           });
 }
 
 }  // namespace
@@ -18,7 +21,7 @@ bool has_queue(const SharedSession& shared) {
     return shared && !shared->lock()->under_way.queue.empty();
 }
 
-bool Turn::try_to_go(bool is_change) {
+bool Turn::try_to_go(Bearing bearing) {
     if (!shared_) {
         return true;
     }
@@ -27,14 +30,14 @@ bool Turn::try_to_go(bool is_change) {
     Queue& queue = open->under_way.queue;
     // Only a rewrite prolongs the queue. Otherwise a busy session would never be rid of it.
     Deadline caught_up = queue.empty() ? now : queue.back().caught_up;
-    if (is_change && has_head_start(*open, now)) {
+    if (is_held_back(bearing, *open, now)) {
         caught_up = now + 2 * length_of_head_start_;
     }
     if (caught_up <= now) {
-        open->changes_sent += is_change ? 1 : 0;
+        open->changes_sent += bearing == Bearing::names ? 1 : 0;
         return true;
     }
-    place_ = queue.insert(queue.end(), {caught_up, now + (caught_up - now) / 2, is_change});
+    place_ = queue.insert(queue.end(), {caught_up, now + (caught_up - now) / 2, bearing});
     return false;
 }
 
@@ -51,7 +54,7 @@ Task<> Turn::wait(std::function<bool()> is_cancelled) {
             due = due_at(*open, place, now);
             if (due <= now) {
                 // Under the same lock, so that no change slips between a head start and its look.
-                open->changes_sent += place->is_change ? 1 : 0;
+                open->changes_sent += place->bearing == Bearing::names ? 1 : 0;
                 break;
             }
         }
@@ -60,7 +63,7 @@ Task<> Turn::wait(std::function<bool()> is_cancelled) {
 }
 
 Deadline Turn::due_at(const OpenSession& open, Queue::iterator place, Deadline now) {
-    const Deadline if_first = place->is_change && has_head_start(open, now) ? place->due : now;
+    const Deadline if_first = is_held_back(place->bearing, open, now) ? place->due : now;
     if (place == open.under_way.queue.begin()) {
         return if_first;
     }
@@ -87,16 +90,33 @@ void Turn::wake(const Queue& queue, Queue::const_iterator place) {
     }
 }
 
-void Turn::take_head_start() {
-    if (!shared_) {
-        return;
-    }
-    const auto open = shared_->lock();
-    std::list<Deadline>& head_starts = open->under_way.head_starts;
+HeadStart& Turn::head_start_in(OpenSession& open) {
+    std::list<HeadStart>& head_starts = open.under_way.head_starts;
     if (!head_start_) {
         head_start_ = head_starts.emplace(head_starts.end());
     }
-    **head_start_ = Clock::now() + length_of_head_start_;
+    return **head_start_;
+}
+
+void Turn::take_head_start() {
+    if (shared_) {
+        const auto open = shared_->lock();
+        head_start_in(*open).end = Clock::now() + length_of_head_start_;
+    }
+}
+
+void Turn::begin_delay() {
+    count_as_sent();  // The check is too slow for the whole queue to wait for.
+    if (shared_) {
+        const auto open = shared_->lock();
+        head_start_in(*open) = {Deadline::max(), true};
+    }
+}
+
+bool Turn::holds_one_back() const {
+    return shared_ && std::ranges::any_of(shared_->lock()->under_way.queue, [](const Queued& other) {
+               return other.bearing != Bearing::none && !other.sent_at;
+           });
 }
 
 bool Turn::may_be_overtaken() const {
@@ -105,7 +125,7 @@ bool Turn::may_be_overtaken() const {
     }
     const Deadline soon = Clock::now() + length_of_head_start_ / 2;
     return std::ranges::any_of(shared_->lock()->under_way.queue, [&](const Queued& other) {
-        return other.is_change && !other.sent_at && other.due < soon;
+        return other.bearing == Bearing::names && !other.sent_at && other.due < soon;
     });
 }
 

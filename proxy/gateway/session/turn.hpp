@@ -1,6 +1,7 @@
 // A rewrite is right only in the schema that it was made for. Each of a client's threads has a connection of
 // its own, so a later USE could reach Snowflake first. It is therefore held until the rewrite is answered,
 // and the session's later statements queue behind it, so that they keep their order too.
+// A statement that waits for a compile check holds back COMMIT, ROLLBACK and their like in the same way.
 //
 // Each wait has a limit: Snowflake says nothing of a long query for 45 s, long after it has read its names.
 // The queue catches up within two head starts, by sending requests half as far apart as they arrived.
@@ -25,8 +26,8 @@ public:
     Turn& operator=(const Turn&) = delete;
     ~Turn() { end(); }
 
-    /// Whether the statement may be sent at once. `is_change` if it can make a rewrite wrong.
-    bool try_to_go(bool is_change);
+    /// Whether the statement may be sent at once.
+    bool try_to_go(Bearing bearing);
     /// For one that may not. It returns when its turn has come, or once `is_cancelled`.
     Task<> wait(std::function<bool()> is_cancelled);
     /// Until then, the request behind it waits.
@@ -35,6 +36,10 @@ public:
     /// Holds back the session's changes. Call it before the last look at the session: a change then either
     /// shows there, or waits.
     void take_head_start();
+    /// Before a compile check: a head start that lasts until the next is taken.
+    void begin_delay();
+    /// Whether a statement is held that must not pass a delayed one.
+    bool holds_one_back() const;
     /// Whether a change that is held already will go before half of a new head start is over.
     bool may_be_overtaken() const;
     void end();
@@ -42,13 +47,14 @@ public:
 private:
     using Queue = std::list<Queued>;
 
+    HeadStart& head_start_in(OpenSession& open);
     static void wake(const Queue& queue, Queue::const_iterator place);
     static Deadline due_at(const OpenSession& open, Queue::iterator place, Deadline now);
 
     const SharedSession shared_;
     const Duration length_of_head_start_;
     /// Its entries in the session's `under_way`.
-    std::optional<std::list<Deadline>::iterator> head_start_;
+    std::optional<std::list<HeadStart>::iterator> head_start_;
     std::optional<Queue::iterator> place_;
 };
 

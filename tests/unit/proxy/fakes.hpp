@@ -9,6 +9,7 @@
 #include "proxy/base/log.hpp"
 #include "proxy/net/loop.hpp"
 #include "proxy/net/workers.hpp"
+#include "proxy/shadow/catalog_keeper.hpp"
 #include "proxy/shadow/shadow.hpp"
 
 namespace firn::proxy {
@@ -71,8 +72,11 @@ struct NoTrials final : shadow::Shadow {
                   std::optional<std::int64_t>) override {
         last_watch = watch;
     }
+    shadow::CatalogKeeper& catalog() override { return keeper; }
     void check(const policy::PolicySet&) override {}
 
+    MemoryLog log;
+    shadow::CatalogKeeper keeper{[](const auto&, Deadline) {}, log};
     std::shared_ptr<const shadow::Watch> last_watch;
 };
 

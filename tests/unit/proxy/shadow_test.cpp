@@ -275,22 +275,27 @@ TEST(Effects, ANameThatCannotBeToldStandsForEverything) {
 }
 
 TEST(Effects, ANameInAStringOrABindMayBeATemporaryTables) {
-    SessionState session;
-    EXPECT_EQ(session.objection_to("select a from identifier('mine')").code(), "");
-    session.apply(effects_of("create temporary table mine (a int)", "D", "S"), true);
-    EXPECT_EQ(session.objection_to("select a from identifier('mine')").code(), "temporary_table");
-    EXPECT_EQ(session.objection_to("select a from table(?)").code(), "temporary_table");
-    EXPECT_EQ(session.objection_to("select a from t, table(flatten(v))").code(), "");
+    snowflake::Temporaries temporaries;
+    const auto objection_to = [&](const char* sql) {
+        return SessionState().objection_to(sql, temporaries).code();
+    };
+    EXPECT_EQ(objection_to("select a from identifier('mine')"), "");
+    temporaries.add(effects_of("create temporary table mine (a int)", "D", "S").temporary.at(0));
+    EXPECT_EQ(objection_to("select a from identifier('mine')"), "temporary_table");
+    EXPECT_EQ(objection_to("select a from table(?)"), "temporary_table");
+    EXPECT_EQ(objection_to("select a from t, table(flatten(v))"), "");
+    temporaries.add(effects_of("create temporary table identifier($name) (a int)", "D", "S").temporary.at(0));
+    EXPECT_EQ(objection_to("select a from t"), "temporary_table");
 }
 
 TEST(Effects, WithoutAutocommitAWriteOpensATransaction) {
     SessionState session;
     session.apply(effects_of("update t set a = 1", "", ""), true);
-    EXPECT_FALSE(session.objection_to("select 1"));
+    EXPECT_FALSE(session.objection_to("select 1", {}));
     session.apply(effects_of("update t set a = 1", "", ""), false);
-    EXPECT_EQ(session.objection_to("select 1").code(), "open_transaction");
+    EXPECT_EQ(session.objection_to("select 1", {}).code(), "open_transaction");
     session.apply(effects_of("create table u (a int)", "", ""), false);
-    EXPECT_FALSE(session.objection_to("select 1"));
+    EXPECT_FALSE(session.objection_to("select 1", {}));
 }
 
 TEST(Queue, GivesTheWeightiestFirstAndDropsTheLightest) {

@@ -16,7 +16,7 @@ const std::function<bool()> never = [] { return false; };
 struct HeldUse {
     explicit HeldUse(Duration head_start) : rewrite(shared, head_start), use(shared, head_start) {
         rewrite.take_head_start();
-        is_held = !use.try_to_go(true);
+        is_held = !use.try_to_go(Bearing::names);
     }
 
     SharedSession shared = std::make_shared<Guarded<OpenSession>>();
@@ -30,7 +30,7 @@ TEST(Turn, AnOverdueRequestWaitsUntilTheOneAheadIsSent) {
         constexpr Duration head_start = 100ms;
         HeldUse session(head_start);
         Turn insert(session.shared, head_start);
-        const bool is_held = !insert.try_to_go(false);
+        const bool is_held = !insert.try_to_go(Bearing::none);
         const Deadline after_a_stall = Clock::now() + 3 * head_start;
         bool is_use_sent = false;
         const std::function<bool()> send_use_late = [&] {
