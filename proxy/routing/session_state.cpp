@@ -69,6 +69,14 @@ bool SessionState::may_try_way_back(const std::string& role, const snowflake::Pa
     return !may_abort && (role != refused_role_ || Clock::now() >= refused_until_);
 }
 
+void SessionState::note_other_replica(const std::string& login_warehouse) {
+    stop_routing(codes::lost_track);
+    in_transaction_ = true;
+    if (!login_warehouse.empty()) {
+        visited_.insert(login_warehouse);
+    }
+}
+
 void SessionState::stop_routing(std::string_view code) {
     if (stopped_.empty()) {
         stopped_ = code;

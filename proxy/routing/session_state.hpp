@@ -38,6 +38,9 @@ public:
     /// abort a transaction.
     bool may_try_way_back(const std::string& role, const snowflake::Parameters& parameters) const;
 
+    /// Some statement may have gone there, and begun a transaction or had the session moved to the warehouse
+    /// of its login.
+    void note_other_replica(const std::string& login_warehouse);
     /// For the rest of the session. It is still given its own warehouse back.
     void stop_routing(std::string_view code);
     /// The code of what forbids moving the newest statement, or nothing.

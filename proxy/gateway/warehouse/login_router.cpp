@@ -10,6 +10,8 @@ namespace {
 
 /// For a client that has its login's wishes validated: one of them does not exist or is not authorised.
 constexpr std::string_view wish_refused = "390201";
+/// In an outage: a timeout, and the pause before the next try.
+constexpr std::chrono::seconds longest_between_failures{5};
 
 /// The name that a parameter of the login stands for. Empty unless it is plainly one identifier.
 std::string name_in(const net::Request& request, std::string_view parameter) {
@@ -61,7 +63,10 @@ std::string LoginRouter::warehouse_for(const snowflake::Session& session) {
     const std::shared_ptr<const policy::PolicySet> policies = planner_.policies();
     const policy::Caller caller = policy_caller(session);
     const policy::Choice choice = policies->choose(caller);
-    if (!session.identified || !choice.certain || ledger_.may_be_paused()) {
+    // The next replica would not know the session, and so could not bring it back.
+    const bool is_cut_off =
+        ledger_.is_shared() && ledger_.has_failed_since(Clock::now() - longest_between_failures);
+    if (!session.identified || !choice.certain || ledger_.may_be_paused() || is_cut_off) {
         return {};
     }
     const std::string target = warehouse_at_login(choice.policy, caller);

@@ -66,11 +66,11 @@ routing::InFlight in_flight(const Submission& submission, const Plan& plan) {
     return statement;
 }
 
-bool may_be_placed(const Submission& submission) {
-    // The client may have chosen a warehouse through another replica, and moving it back would undo that.
-    const View& view = submission.caller.view;
-    return !submission.request.describe_only && submission.caller.session.identified &&
-           (view.is_current || view.saw_previous);
+/// For a session that the ledger may yet identify, with a way back that would undo the client's choice.
+void note_choice_of_unknown(const Caller& caller, const Plan& plan) {
+    if (caller.shared && plan.analysis && plan.analysis->effects.choice >= routing::Choice::in_a_script) {
+        caller.shared->lock()->has_chosen_warehouse = true;
+    }
 }
 
 /// The routing code, which must not claim a size that the statement did not get.
@@ -94,10 +94,14 @@ std::string_view routing_of(const Destination& destination, const Arrival& arriv
 
 Task<std::optional<net::Response>> Router::place(const Submission& submission, const Statement& statement,
                                                  Plan& plan) {
-    if (!may_be_placed(submission)) {
+    const snowflake::Session& session = submission.caller.session;
+    if (submission.request.describe_only) {
         co_return std::nullopt;
     }
-    const snowflake::Session& session = submission.caller.session;
+    if (!session.identified) {
+        note_choice_of_unknown(submission.caller, plan);
+        co_return std::nullopt;
+    }
     Destination destination;
     destination.resting = resting_warehouse(session, *plan.policy);
     follow_hint(submission, plan, destination);

@@ -32,6 +32,15 @@ bool may_choose(const routing::Effects& effects, const snowflake::Placement& pla
     return effects.choice != Choice::none || (effects.calls_procedure && placement.switched);
 }
 
+/// If not, the client may have chosen a warehouse through another replica, and a move would undo that.
+bool has_missed_nothing(const Caller& caller) {
+    const View& view = caller.view;
+    // Without numbers, and without the ledger, all that firn has is that the session has never been seen to
+    // move.
+    return view.is_current || view.saw_previous ||
+           (!view.number && !caller.shared->lock()->sync.was_elsewhere);
+}
+
 }  // namespace
 
 struct Switcher::Followed {
@@ -82,8 +91,11 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         const auto state = followed->state.lock();
         if (submission.request.async) {
             state->stop_routing(codes::async);  // firn would not see it end.
-        } else if (!effects.known || submission.caller.view.was_elsewhere) {
+        } else if (!effects.known) {
             state->stop_routing(codes::lost_track);
+        }
+        if (submission.caller.view.was_elsewhere) {
+            state->note_other_replica(submission.caller.session.placement.login_warehouse);
         }
         state->begin(key, std::move(statement));
     }
@@ -98,8 +110,10 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         co_await go_away(trip, destination.hinted);
     }
     const bool has_arrived = !destination.hinted.empty() && trip.arrival.obstacle.empty();
-    // A USE just before it would become the last query. But a first statement has none to lose.
-    const bool must_stay = !followed->starts_without_warehouse.exchange(false) && effects.reads_last_query_id;
+    // A USE just before it would become the last query. But a session without a warehouse has nothing to
+    // lose.
+    const bool must_stay = !followed->starts_without_warehouse.exchange(false) &&
+                           (effects.reads_last_query_id || !has_missed_nothing(submission.caller));
     if (!has_arrived && !must_stay && trip.may_go_on()) {
         // Named, since GCC 12 frees a conditional's temporary twice inside a co_await.
         const std::string resting = may_choose(effects, trip.session.placement) ? "" : destination.resting;
@@ -109,7 +123,8 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         trip.state.lock()->end(key, false);
     } else if (trip.may_go_on()) {
         if (trip.is_away()) {
-            trip.arrival.warehouse = trip.state.lock()->warehouse().value_or(trip.session.context.warehouse);
+            const std::string place = trip.state.lock()->warehouse().value_or(trip.session.context.warehouse);
+            trip.arrival.warehouse = place == trip.session.placement.own_warehouse ? "" : place;
         }
         co_await hand_over(trip, key, effects);
     }
