@@ -53,8 +53,10 @@ std::string_view path_part_after(std::string_view url, std::string_view marker) 
 std::string_view without_arguments(std::string_view name) {
     constexpr std::string_view of_a_source = "source_";
     const std::string_view test = name.substr(name.starts_with(of_a_source) ? of_a_source.size() : 0);
-    if (test.starts_with("not_null_") || test.starts_with("unique_") || test.starts_with("relationships_")) {
-        return name;
+    for (const std::string_view of_names_alone : {"not_null_", "unique_", "relationships_"}) {
+        if (test.starts_with(of_names_alone) && !test.substr(of_names_alone.size()).starts_with("where_")) {
+            return name;
+        }
     }
     if (test.starts_with("accepted_values_")) {
         return name.substr(0, name.find("__"));
@@ -67,7 +69,8 @@ std::string_view without_arguments(std::string_view name) {
     return name.substr(0, end);
 }
 
-Attribution from_dbt(std::string node) {
+Attribution from_dbt(const std::string& full_id) {
+    std::string node = full_id;
     const std::string prefix = node.substr(0, node.find('.'));
     // Only a generic test has a fourth part, its hash: test.PACKAGE.NAME.HASH.
     if (prefix == "test" && std::ranges::count(node, '.') >= 3) {
@@ -76,7 +79,9 @@ Attribution from_dbt(std::string node) {
         node.replace(start, name.size(), without_arguments(name));
     }
     const bool is_listed = prefix == "model" || prefix == "test" || prefix == "snapshot" || prefix == "seed";
-    return first_id("dbt", {{is_listed ? std::string_view(prefix) : "node", node}});
+    Attribution found = first_id("dbt", {{is_listed ? std::string_view(prefix) : "node", node}});
+    found.id_in_full = node != full_id && is_id(full_id) ? full_id : "";
+    return found;
 }
 
 Attribution from_sigma(std::string_view url) {

@@ -15,6 +15,8 @@ struct Attribution {
     std::string kind;
     /// Up to 200 letters, digits, and `_ . -`. Empty if the tool names nothing.
     std::string id;
+    /// If `id` is shortened. Only for matching, since it may spell out literals.
+    std::string id_in_full;
 
     /// Such as "metabase dashboard 3", "dbt model.shop.orders" or "looker".
     std::string label() const;

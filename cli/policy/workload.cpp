@@ -57,6 +57,7 @@ RecordedStatement from_history(const advisor::Record& record, const std::shared_
                         std::string(record.warehouse), std::string(record.query_tag)};
     statement.subject = {result.shape, std::string(to_string(found.kind)), result.relations_read, source.tool,
                          source.id};
+    statement.subject.source_in_full = source.id_in_full;
     statement.subject.may_read_other_tables = result.may_read_other_relations;
     statement.unparsed = result.status == Status::unparsed;
     statement.opts_out = gateway::opts_out(found);

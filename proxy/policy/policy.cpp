@@ -51,8 +51,11 @@ bool comes_from(const Selector& selector, const Subject& subject, InDoubt in_dou
     if (subject.may_have_another_source && in_doubt == InDoubt::matches) {
         return true;
     }
-    const bool from_source = selector.sources.empty() ||
-                             (!subject.source.empty() && matches_any(selector.sources, subject.source));
+    const auto is_listed = [&](const std::string& id) {
+        return !id.empty() && matches_any(selector.sources, id);
+    };
+    const bool from_source =
+        selector.sources.empty() || is_listed(subject.source) || is_listed(subject.source_in_full);
     return from_source && allows(selector.tools, subject.tool);
 }
 

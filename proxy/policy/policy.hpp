@@ -75,6 +75,7 @@ struct Subject {
     std::string source;  ///< The id of the dashboard or model.
     bool may_read_other_tables = false;
     bool may_have_another_source = false;  ///< And tool: a tag that firn does not know may give them.
+    std::string source_in_full;            ///< If `source` is shortened.
 };
 
 /// Picks some of a team's statements. Every list that is not empty must match.

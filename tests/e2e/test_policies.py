@@ -288,3 +288,10 @@ def test_the_schema_and_the_loader_agree(tmp_path, text, valid):
 def test_a_clients_claim_cannot_reach_warehouses_or_budget(tmp_path, match, section):
     folder = folder_of(tmp_path / "p", a=f"team: a\nmatch: {match}\n{section}")
     assert "needs a match on users or roles" in run_firn("policy", "check", folder, check=False).stderr
+
+
+def test_an_exception_matches_the_whole_id_of_a_dbt_test_which_the_log_shortens(start_firn, log_in):
+    firn = start_firn({"all": "team: all\nmode: enforce\nexcept: {sources: ['test.shop.*_orders_*']}"})
+    node = "test.shop.dbt_utils_expression_is_true_orders_amount_42.0c1"
+    line = line_of(firn, log_in(firn).query(f'{QUERY} /* {{"app": "dbt", "node_id": "{node}"}} */'))
+    assert (line["reason"], line["source"]) == ("excepted", "test.shop.dbt_utils_expression_is.0c1")

@@ -40,7 +40,7 @@ void add_findings(Decision& decision, const Analysis& analysis) {
 }
 
 /// A comment says most, then the query tag, then the name of the application.
-ledger::Source source_of(const snowflake::Session& session, const Analysis* analysis) {
+advisor::Attribution attribution_of(const snowflake::Session& session, const Analysis* analysis) {
     advisor::Attribution found = analysis != nullptr ? analysis->attribution : advisor::Attribution();
     if (found.id.empty()) {
         advisor::Attribution claimed =
@@ -49,13 +49,19 @@ ledger::Source source_of(const snowflake::Session& session, const Analysis* anal
             found = std::move(claimed);
         }
     }
+    return found;
+}
+
+ledger::Source source_of(advisor::Attribution found) {
     return {std::move(found.tool), std::move(found.kind), std::move(found.id)};
 }
 
 void identify_subject(Plan& plan, const snowflake::Session& session) {
     Decision& decision = plan.decision;
-    decision.source = source_of(session, plan.analysis.get());
-    plan.subject = {decision.shape, decision.kind, {}, decision.source.tool, decision.source.id};
+    advisor::Attribution found = attribution_of(session, plan.analysis.get());
+    plan.subject = {decision.shape, decision.kind, {}, found.tool, found.id};
+    plan.subject.source_in_full = found.id_in_full;
+    decision.source = source_of(std::move(found));
     plan.subject.may_have_another_source = !session.parameters.query_tag && decision.source.id.empty();
     if (plan.analysis) {
         plan.subject.tables = decision.tables = plan.analysis->result.relations_read;
@@ -129,7 +135,7 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
     plan.policy = {policies, &choice.policy};
     if (choice.policy.mode == Mode::off || !submission.request.readable) {
         give_reason(decision, choice.policy.mode == Mode::off ? reasons::mode_off : reasons::unreadable);
-        decision.source = source_of(session, nullptr);
+        decision.source = source_of(attribution_of(session, nullptr));
         co_return;
     }
     Mode analyzed_for = Mode::enforce;
@@ -143,7 +149,7 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
         co_await analyzer_.analyze_until(submission.request, context, decision.recipe, plan.due);
     if (!analyzed.analysis) {
         give_reason(decision, analyzed.failure);
-        decision.source = source_of(session, nullptr);
+        decision.source = source_of(attribution_of(session, nullptr));
         plan.watch = watch_unanalyzed(submission, plan);
         co_return;
     }

@@ -56,6 +56,7 @@ std::string warehouse_at_login(const Policy& policy, const policy::Caller& calle
     Subject subject;
     subject.tool = claimed.tool;
     subject.source = claimed.id;
+    subject.source_in_full = claimed.id_in_full;
     const policy::SizeRule* rule = policy.warehouse.rule_for(subject);
     const std::optional<snowflake::Size> size = rule != nullptr ? rule->size : policy.warehouse.default_size;
     const std::optional<Reason> hands_off = out_of_reach({policy}, caller.user, subject);

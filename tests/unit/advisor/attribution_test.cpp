@@ -23,6 +23,8 @@ constexpr Case cases[] = {
      R"(/* {"app": "dbt", "node_id": "test.shop.accepted_values_orders_status__paid__lost.be6"} */ select 1)"},
     {"dbt test.shop.dbt_utils_expression_is.0c1", "select 1",
      R"({"app": "dbt", "node_id": "test.shop.dbt_utils_expression_is_true_a_mail_ann_example_com.0c1"})"},
+    {"dbt test.shop.unique_where.0c1", "select 1",
+     R"({"app": "dbt", "node_id": "test.shop.unique_where_a_id__name_acme.0c1"})"},
     {"dbt test.shop.equals_a.0c1", "select 1", R"({"app": "dbt", "node_id": "test.shop.equals_a_42.0c1"})"},
     {"dbt test.shop.not_null_stg_shop__orders_id.0c1", "select 1",
      R"({"app": "dbt", "node_id": "test.shop.not_null_stg_shop__orders_id.0c1"})"},
