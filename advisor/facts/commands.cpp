@@ -41,6 +41,8 @@ public:
             read_drop();
         } else if (accept({"GRANT"})) {
             read_grant();
+        } else if (facts_.task && accept({"EXECUTE"})) {
+            read_sources_in_string(at_ + 1);
         } else if (accept({"COMMIT"})) {
             facts_.verb = Verb::commit;
         } else if (here().is_word({"SHOW", "REVOKE", "EXPLAIN"})) {
@@ -80,15 +82,15 @@ private:
     }
 
     /// DB or DB.SCHEMA, as the names of its tables begin.
-    void read_container(bool is_database, std::vector<std::string>& containers) {
+    std::string read_container(bool is_database) {
         skip({"IF", "NOT", "EXISTS"});
         std::vector<Name> path = read_path();
         if (path.empty() || path.size() > 2) {
-            return;
+            return {};
         }
         path.push_back(names_.unquoted("T"));
         const std::string table = table_name(path, is_database ? Options() : session_);
-        containers.push_back(table.substr(0, table.rfind('.')));
+        return table.substr(0, table.rfind('.'));
     }
 
     void add_read(const std::string& table) {
@@ -139,9 +141,7 @@ private:
         } else if (accept({"FUNCTION"})) {
             read_function();
         } else if (here().is_word({"DATABASE", "SCHEMA"})) {
-            const bool is_database = here().is_word({"DATABASE"});
-            at_ = find({"CLONE"}) + 1;
-            read_container(is_database, facts_.aliased_containers);
+            read_container_change();
         } else if (accept({"STREAM"})) {
             read_target(Verb::create_stream);
             at_ = find({"ON"});
@@ -157,15 +157,10 @@ private:
         }
     }
 
-    void read_create_view() {
+    /// A view or a function looks for its tables in its own schema. Returns its name.
+    std::string enter_schema_of_new_object() {
         skip({"IF", "NOT", "EXISTS"});
         const std::vector<Name> path = read_path();
-        if (path.empty()) {
-            return;
-        }
-        facts_.verb = Verb::create_view;
-        facts_.target = table_name(path, session_);
-        read_column_list();
         if (path.size() == 3) {
             session_.database = path[0]->text;
         }
@@ -173,13 +168,24 @@ private:
             const Name schema = path[path.size() - 2];
             session_.schema = schema != nullptr ? schema->text : "PUBLIC";
         }
+        return path.empty() ? "" : table_name(path, session_);
+    }
+
+    void read_create_view() {
+        facts_.target = enter_schema_of_new_object();
+        facts_.verb = facts_.target.empty() ? Verb::other : Verb::create_view;
+        read_column_list();
     }
 
     /// A history does not show what a function reads when it is called.
     void read_function() {
-        const TokenIndex body = find({"AS"}) + 1;
-        if (tokens_[body].kind == TokenKind::string) {
-            const Tokens inner = lex_string(body);
+        enter_schema_of_new_object();
+        read_sources_in_string(find({"AS"}) + 1);
+    }
+
+    void read_sources_in_string(TokenIndex at) {
+        if (tokens_[at].kind == TokenKind::string) {
+            const Tokens inner = lex_string(at);
             CommandReader(inner, session_, facts_).read_sources();
         }
     }
@@ -197,10 +203,10 @@ private:
         if (!tokens_[grantee].is_word({"SHARE", "DATABASE"})) {
             at_ = tokens_.size();
         } else if (accept({"ALL"})) {
+            const bool is_about_rows = find({"TABLES", "VIEWS"}) < grantee;
             at_ = find({"IN"}) + 1;
-            const bool is_database = here().is_word({"DATABASE"});
-            ++at_;
-            read_container(is_database, facts_.shared_containers);
+            const bool is_database = tokens_[at_++].is_word({"DATABASE"});
+            facts_.shared_container = is_about_rows ? read_container(is_database) : "";
         } else if (!here().is_word({"DATABASE", "SCHEMA"})) {
             skip({"ICEBERG", "TABLE", "VIEW"});
             add_read(read_name());
@@ -261,7 +267,7 @@ private:
             return;
         }
         if (here().is_word({"DATABASE", "SCHEMA"})) {
-            read_alter_container();
+            read_container_change();
             return;
         }
         if (!accept({"TABLE", "VIEW"})) {
@@ -278,13 +284,21 @@ private:
         }
     }
 
-    void read_alter_container() {
+    void read_container_change() {
         const bool is_database = tokens_[at_++].is_word({"DATABASE"});
-        const TokenIndex action = find({"SWAP", "RENAME"});
-        if (action < tokens_.size()) {
-            read_container(is_database, facts_.aliased_containers);
-            at_ = action + 2;
-            read_container(is_database, facts_.aliased_containers);
+        const std::string first = read_container(is_database);
+        const bool clones = here().is_word({"CLONE"});
+        const bool renames = here().is_word({"RENAME"});
+        if (!accept({"CLONE", "SWAP", "RENAME"})) {
+            return;
+        }
+        skip({"WITH", "TO"});
+        const std::string second = read_container(is_database);
+        if (!renames) {
+            facts_.container_origins.emplace_back(first, second);
+        }
+        if (!clones) {
+            facts_.container_origins.emplace_back(second, first);
         }
     }
 

@@ -68,6 +68,7 @@ struct SharedCte {
 struct SkewedWindow {
     std::string function;
     std::string key;  ///< From the optional side of an outer join. Empty if there is no PARTITION BY.
+    std::string key_as_written;
     std::string key_table;
 };
 
@@ -107,9 +108,9 @@ struct Facts {
     bool is_unparsed = false;
     /// It names a table by a variable or a bind, or its text is missing.
     bool has_unknown_reads = false;
-    /// Databases and schemas that it clones, swaps or renames, so that their tables go by other names too.
-    std::vector<std::string> aliased_containers;
-    std::vector<std::string> shared_containers;  ///< Those whose tables it all grants to a share.
+    /// From a database or schema to the one whose tables it gets, by a clone, a swap or a rename.
+    std::vector<std::pair<std::string, std::string>> container_origins;
+    std::string shared_container;  ///< One whose tables or views it all grants to a share.
 
     bool is_dbt_test = false;
     bool reads_stream_metadata = false;

@@ -20,7 +20,7 @@ std::string table_name(const std::vector<sql::Name>& path, const Options& sessio
 std::string masked_query(const sql::Tokens& tokens, sql::Range range);
 
 /// From the tokens alone: the verb, the target, and every table that seems to be read.
-/// For a view, `session` becomes the view's own database and schema, in which it looks for its tables.
+/// For a view or a function, `session` becomes its own database and schema, in which it looks for its tables.
 void read_command(const sql::Tokens& tokens, Options& session, Facts& facts);
 
 /// From the parse: the tables and columns that a query reads.

@@ -1,6 +1,8 @@
 // Follows a column back through aliases, CTEs and derived tables.
 #pragma once
 
+#include <set>
+
 #include "rewriter/binder/statement.hpp"
 
 namespace firn::advisor {
@@ -12,10 +14,16 @@ struct Lineage {
     bool is_shared = false;         ///< A CTE on the way has other readers.
 };
 
+bool mentions(const sql::Expr& expr, const sql::Source& source);
+
 /// Whether it reads no column and holds no subquery.
 bool is_constant(const sql::Expr& expr);
 
 /// Where several tables may own the name, it follows the first.
 Lineage trace(const sql::Statement& statement, const sql::Reference& reference);
+
+/// Every source that the values of these names may come from, also through computed columns.
+std::set<const sql::Source*> sources_behind(const sql::Statement& statement,
+                                            std::vector<const sql::Reference*> names);
 
 }  // namespace firn::advisor

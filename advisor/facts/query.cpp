@@ -211,6 +211,7 @@ private:
                 return;  // This key spreads the rows.
             }
             window.key = sql_name(lineage.column->text);
+            window.key_as_written = masked_query(statement_.tokens, column->expr->tokens);
             window.key_table = lineage.table != nullptr ? table_name(lineage.table->path, session_) : "";
         }
         facts_.skewed_windows.push_back(std::move(window));

@@ -12,25 +12,6 @@ namespace {
 
 using namespace sql;
 
-bool mentions(const Expr& expr, const Source& source) {
-    bool found = false;
-    for_each_reference(expr,
-                       [&](const Reference& reference) { found |= reference.only_source() == &source; });
-    return found;
-}
-
-/// Whether WHERE drops the rows in which an outer join found no match in `source`.
-bool drops_unmatched(const Source& source) {
-    bool drops = false;
-    for_each_term(source.block->where.condition, [&](const Expr& term) {
-        const bool allows_null = term.kind == ExprKind::is_null || term.kind == ExprKind::disjunction;
-        for (const Expr* operand : term.args) {
-            drops |= !allows_null && operand->kind == ExprKind::column && mentions(*operand, source);
-        }
-    });
-    return drops;
-}
-
 bool is_left_joined(const Source& source) {
     const Block& block = *source.block;
     if (!source.is_optional ||
@@ -43,6 +24,19 @@ bool is_left_joined(const Source& source) {
         return (join.kind == JoinKind::left && join.right.contains(position)) ||
                (join.kind == JoinKind::right && join.left.contains(position));
     });
+}
+
+/// Those in the conditions that can remove a row.
+void add_tested_names(const Block& block, std::vector<const Reference*>& names) {
+    std::vector<const Expr*> conditions = {block.where.condition, block.having.condition,
+                                           block.qualify.condition};
+    for (const Join& join : block.joins) {
+        conditions.push_back(join.kind == JoinKind::inner ? join.condition : nullptr);
+    }
+    std::erase(conditions, nullptr);
+    for (const Expr* condition : conditions) {
+        for_each_reference(*condition, [&](const Reference& name) { names.push_back(&name); });
+    }
 }
 
 class ReadFinder {
@@ -73,11 +67,13 @@ public:
     }
 
 private:
-    /// The sources that reach the result only through the optional side of a LEFT JOIN.
+    /// The sources that reach the result only through the optional side of a LEFT JOIN, and remove no row
+    /// from it.
     std::set<const Source*> optional_sources() const {
         enum class Reach { unseen, optional, required };
         std::vector<Reach> reach(statement_.tree.queries.size());
         std::set<const Source*> optional;
+        std::vector<const Reference*> tested;
         // Readers come before what they read.
         for (auto next = statement_.queries.rbegin(); next != statement_.queries.rend(); ++next) {
             const Query& query = **next;
@@ -86,6 +82,9 @@ private:
             }
             if (query.block == nullptr) {
                 continue;
+            }
+            if (reach[query.id] == Reach::required) {
+                add_tested_names(*query.block, tested);
             }
             for (const Source* source : query.block->sources) {
                 const Reach own = is_left_joined(*source) ? Reach::optional : reach[query.id];
@@ -96,6 +95,9 @@ private:
                     reach[source->query->id] = std::max(reach[source->query->id], own);
                 }
             }
+        }
+        for (const Source* source : sources_behind(statement_, std::move(tested))) {
+            optional.erase(source);
         }
         return optional;
     }
@@ -225,38 +227,6 @@ private:
 };
 
 }  // namespace
-
-bool is_constant(const Expr& expr) {
-    bool has_column = false;
-    for_each_reference(expr, [&](const Reference& column) { has_column |= !column.expr->may_be_keyword; });
-    return !has_column && !expr.traits.subquery;
-}
-
-Lineage trace(const sql::Statement& statement, const Reference& reference) {
-    constexpr int most_steps = 200;
-    Lineage lineage{.column = reference.name};
-    const auto first_of = [](const Reference& name) {
-        return name.candidates.empty() ? std::nullopt : std::optional(name.candidates.front());
-    };
-    std::optional<Candidate> place = first_of(reference);
-    for (int step = 0; place && step < most_steps; ++step) {
-        if (const Source* source = place->source) {
-            lineage.may_be_unmatched |= source->is_optional && !drops_unmatched(*source);
-            lineage.is_shared |= source->cte != nullptr && source->cte->readers.size() > 1;
-            if (source->kind == SourceKind::table) {
-                lineage.table = source;
-                break;
-            }
-            place = statement.columns.origin(*source, lineage.column);
-        } else if (place->item->expr != nullptr && place->item->expr->reference != nullptr) {
-            lineage.column = place->item->expr->reference->name;
-            place = first_of(*place->item->expr->reference);
-        } else {
-            break;
-        }
-    }
-    return lineage;
-}
 
 std::vector<Read> find_reads(const sql::Statement& statement, const Options& session) {
     return ReadFinder(statement, session).run();

@@ -23,10 +23,15 @@ bool is_watermark(const Expr& term) {
 
 Millis length_of(std::string_view unit) {
     const std::string name = to_upper(unit);
-    if (name.starts_with("MIN")) {
-        return minute;
+    constexpr std::pair<std::string_view, Millis> lengths[] = {
+        {"MIN", minute},   {"H", hour},     {"D", day},      {"W", 7 * day},
+        {"MON", 30 * day}, {"Q", 91 * day}, {"Y", 365 * day}};
+    for (const auto& [start, length] : lengths) {
+        if (name.starts_with(start)) {
+            return length;
+        }
     }
-    return name.starts_with('H') ? hour : name.starts_with('D') ? day : name.starts_with('W') ? 7 * day : 0;
+    return 0;
 }
 
 std::string_view unquoted(const Tokens& tokens, TokenIndex i) {

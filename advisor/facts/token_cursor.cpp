@@ -54,7 +54,13 @@ bool TokenCursor::is_named_by_value() const {
 Tokens TokenCursor::lex_string(TokenIndex at) {
     const std::string_view literal = tokens_.text_of(Range::of(at));
     const std::size_t quote = literal.starts_with("$$") ? 2 : 1;
-    return lex(literal.size() < 2 * quote ? "" : literal.substr(quote, literal.size() - 2 * quote), names_);
+    std::string& text = strings_.emplace_back();
+    for (std::size_t i = quote; i + quote < literal.size(); ++i) {
+        const std::string_view two = literal.substr(i, 2);
+        const bool is_escape = quote == 1 && (two == "''" || two == R"(\')" || two == R"(\\)");
+        text += literal[is_escape ? ++i : i];
+    }
+    return lex(text, names_);
 }
 
 std::vector<Name> TokenCursor::read_path() {

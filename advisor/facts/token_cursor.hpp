@@ -1,6 +1,8 @@
 // Steps through a statement's tokens by keywords and names, without a parse.
 #pragma once
 
+#include <list>
+
 #include "rewriter/sql/tokens.hpp"
 
 namespace firn::advisor {
@@ -29,6 +31,8 @@ protected:
 
 private:
     bool wraps_a_name() const;
+
+    std::list<std::string> strings_;  ///< What `lex_string` has lexed, which its tokens point into.
 };
 
 }  // namespace firn::advisor

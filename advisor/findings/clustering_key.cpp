@@ -43,6 +43,10 @@ const Input* main_input(const Job& job, const Sizes& sizes) {
     return unmeasured;
 }
 
+bool is_snowflakes_own(const Table& table) {
+    return table.name.starts_with("SNOWFLAKE.") || table.name.starts_with("SNOWFLAKE_SAMPLE_DATA.");
+}
+
 bool is_poorly_pruned(const Run& run) {
     return run.partitions_scanned >= least_scanned_share * run.partitions_total;
 }
@@ -99,8 +103,13 @@ Finding describe(const Table& table, const ColumnScans& column) {
     const Runs& poor = column.poor;
     const std::string key = key_for(column.filter);
     const bool guesses_its_type = !column.filter.by_date && key != column.filter.column;
-    const std::string caution =
-        guesses_its_type ? "-- If the column is no timestamp, leave out TO_DATE.\n" : "";
+    std::string caution = guesses_its_type ? "-- If the column is no timestamp, leave out TO_DATE.\n" : "";
+    std::string present_key;
+    if (!table.cluster_by.empty()) {
+        present_key = "<the present key>, ";
+        caution +=
+            fill("-- Keep {} first in the key: other reads may depend on it.\n", {table.cluster_by.front()});
+    }
     return {
         .subject = table.name,
         .summary = "Large, filtered on one column, and poorly pruned",
@@ -119,12 +128,12 @@ Finding describe(const Table& table, const ColumnScans& column) {
         .trade_off =
             "Automatic clustering is billed apart: once to sort the table, and then as it changes. The "
             "saving is before both. Snowflake's estimate may cover only the first sort.",
-        .sql = caution +
-               fill(R"(SELECT APPROX_COUNT_DISTINCT({}) FROM {};
+        .sql = caution + fill(R"(SELECT APPROX_COUNT_DISTINCT({}) FROM {};
 SELECT SYSTEM$ESTIMATE_AUTOMATIC_CLUSTERING_COSTS({}, {});
 -- Read those first: this starts the billing.
-ALTER TABLE {} CLUSTER BY (<{}, or a coarser key>);)",
-                    {key, table.name, sql_string(table.name), sql_string("(" + key + ")"), table.name, key}),
+ALTER TABLE {} CLUSTER BY ({}<{}, or a coarser key>);)",
+                              {key, table.name, sql_string(table.name), sql_string("(" + key + ")"),
+                               table.name, present_key, key}),
         .assumption = "Those runs become half as long. Upkeep is not included.",
         .claim = Claim{poor, 0.5, 0},
         .job = poor.back()->job,
@@ -136,7 +145,8 @@ void detect(const Workload& workload, Findings& findings) {
     std::map<const Table*, TableScans> tables;
     for (const Job& job : workload.jobs) {
         const Input* input = main_input(job, sizes);
-        if (input != nullptr && !job.facts.is_dbt_test && !input->table->is_view) {
+        if (input != nullptr && !job.facts.is_dbt_test && !input->table->is_view &&
+            !is_snowflakes_own(*input->table)) {
             add_scans(job, *input, tables[input->table]);
         }
     }

@@ -26,8 +26,12 @@ std::size_t count_repeats(const Table& table, const std::vector<const Job*>& tes
     std::size_t repeats = 0;
     for (const Job* test : tests) {
         for (std::size_t i = 1; i < test->runs.size(); ++i) {
+            const Run& earlier = *test->runs[i - 1];
             const Run* write = last_before(table.writes, test->runs[i]->start);
-            repeats += write != nullptr && !table.is_view && write->start < test->runs[i - 1]->start ? 1 : 0;
+            // The history does not show what Snowpipe loads.
+            const bool has_grown = test->runs[i]->bytes_scanned > earlier.bytes_scanned;
+            repeats +=
+                write != nullptr && !table.is_view && write->start < earlier.start && !has_grown ? 1 : 0;
         }
     }
     return repeats;
@@ -75,8 +79,7 @@ void detect(const Workload& workload, Findings& findings) {
             .trade_off = "One combined test fails as one, and a test of new rows does not see old ones.",
             .sql = fill(R"(SELECT COUNT_IF(<column> IS NULL) AS nulls,
        COUNT(<key>) - COUNT(DISTINCT <key>) AS duplicates,
-       COUNT_IF(<column> NOT IN (<values>)) AS unexpected,
-       HASH_AGG(*) AS checksum
+       COUNT_IF(<column> NOT IN (<values>)) AS unexpected
 FROM {};)",
                         {table.name}),
             .assumption =

@@ -44,9 +44,13 @@ void detect(const Workload& workload, Findings& findings) {
         const Job& job = *builds.back()->job;
         // A table of only the last day's rows keeps its size, and yet is all new.
         const auto& query = job.facts.query;
-        if (query && query->looks_back > 0 && query->looks_back <= 2 * schedule_of(builds).value_or(day)) {
+        const bool has_window = query && query->filters_by_clock;
+        if ((has_window && query->looks_back <= 2 * schedule_of(builds).value_or(day)) ||
+            filter_moves(builds)) {
             continue;
         }
+        const std::string clearing =
+            has_window ? fill("\nDELETE FROM {} WHERE <the row has left the window>;", {table.name}) : "";
         findings.push_back({
             .subject = table.name,
             .summary = "Large, rebuilt whole, and grows little",
@@ -57,14 +61,15 @@ void detect(const Workload& workload, Findings& findings) {
                       "unique_key.",
             .trade_off =
                 "It needs a key and a reliable change time. The export shows growth, not how many old rows "
-                "change. Deletes and late rows need care, so rebuild in full now and then.",
+                "change. Deletes, late rows and columns that depend on the date need care, so rebuild in "
+                "full now and then.",
             .sql = fill(R"(MERGE INTO {} t USING (
   SELECT * FROM (<the present query>)
   WHERE <updated_at> > (SELECT DATEADD(day, -3, MAX(<updated_at>)) FROM {})
 ) s ON t.<key> = s.<key>
 WHEN MATCHED THEN UPDATE SET <column> = s.<column>
-WHEN NOT MATCHED THEN INSERT (<columns>) VALUES (<s.columns>);)",
-                        {table.name, table.name}),
+WHEN NOT MATCHED THEN INSERT (<columns>) VALUES (<s.columns>);{})",
+                        {table.name, table.name, clearing}),
             .assumption = "An incremental run costs 30% of a rebuild.",
             .claim = Claim{builds, 0.7, 0},
             .job = &job,

@@ -27,14 +27,6 @@ bool is_cleared_between(const Table& table, const Runs& runs, bool updates_count
     return share_preceded(runs, clearings) >= 0.5;
 }
 
-bool filter_moves(const Runs& runs) {
-    std::size_t changes = 0;
-    for (std::size_t i = 1; i < runs.size(); ++i) {
-        changes += runs[i]->filter_values != runs[i - 1]->filter_values ? 1 : 0;
-    }
-    return changes > 0 && changes * 2 >= runs.size() - 1;
-}
-
 /// Whether the table or view is defined by a query that picks other rows each time.
 bool is_moving_slice(const Table& source) {
     const Runs builds = source.is_view ? with_verb(source.writes, Verb::create_view) : source.rebuilds;

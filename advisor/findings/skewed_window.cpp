@@ -30,12 +30,13 @@ void describe_null_key(const SkewedWindow& window, Finding& finding) {
         "Run the probe. If many keys are NULL, give those rows a second key that spreads them, or "
         "compute the window before the join.";
     finding.trade_off =
-        "The window's value changes for the unmatched rows, so this is safe only where it is "
+        "The window's value changes for each row in which that column is NULL, and for any row that a "
+        "default puts in their partition. So this is safe only where it is "
         "discarded for them. firn's split_null_partitions rule applies it when it can prove that.";
     finding.sql = fill(
         "SELECT COUNT_IF({} IS NULL) / COUNT(*) AS unmatched_share FROM <the same joins>;\n\n"
-        "-- The fix, in the window:\nPARTITION BY {}, IFF({} IS NULL, HASH(<row key>), 0)",
-        {window.key, window.key, window.key});
+        "-- The fix, in the window:\nPARTITION BY <the present keys>, IFF({} IS NULL, HASH(<row key>), 0)",
+        {window.key_as_written, window.key_as_written});
 }
 
 void detect(const Workload& workload, Findings& findings) {

@@ -65,12 +65,15 @@ void detect(const Workload& workload, Findings& findings) {
             .evidence = {fill("{} of up to {} rows each: {} a day, {} in a cycle.",
                               {format::count(count, "write"), format::count(most_rows),
                                format::count(per_day), format::count(per_cycle)}),
-                         fill("They include {}, {} and {}.",
+                         fill("They include {}, {}, {} and {}.",
                               {format::count(with_verb(writes, Verb::insert_values).size(), "insert"),
                                format::count(with_verb(writes, Verb::update).size(), "update"),
+                               format::count(with_verb(writes, Verb::delete_rows).size(), "delete"),
                                format::count(all.size() - writes.size(), "explicit commit")})},
             .advice = "Collect each cycle's changes, and apply them with one MERGE and one commit.",
-            .trade_off = "Changes show at the end of the cycle, and a failed batch is retried whole.",
+            .trade_off = "Changes show at the end of the cycle, and a failed batch is retried whole. Where "
+                         "other writers change the same rows, as with a counter, merge the difference and "
+                         "not the last state.",
             .sql = fill(R"(CREATE TEMPORARY TABLE IF NOT EXISTS {} LIKE {};
 BEGIN;
 INSERT OVERWRITE INTO {} VALUES <the last state of each changed row, one for each key>;

@@ -65,6 +65,21 @@ bool uses_few(const Workload& workload, const Runs& builds, const Layout& layout
            (execution >= least_execution || is_large(builds));
 }
 
+/// Around the present query, since taking columns out of a DISTINCT or a GROUP BY ALL would change its rows.
+std::string narrower_build(const Job& job, const std::string& keep, const Layout& layout) {
+    std::string sql;
+    if (layout.names.empty()) {
+        sql += "-- Leave out any name that belongs to a table which its readers join.\n";
+    }
+    if (job.facts.verb == Verb::insert_select) {
+        sql += "-- An INSERT matches by position, so list the same columns after the table's name.\n";
+    }
+    return sql + fill(
+                     "SELECT {},\n  <its keys, and what its tests, updates, deletes and incremental filter "
+                     "read>\nFROM (<the present query>)",
+                     {keep});
+}
+
 void detect(const Workload& workload, Findings& findings) {
     for (const Table& table : workload.tables) {
         const Runs builds = where(table.writes, fills_from_query);
@@ -89,11 +104,11 @@ void detect(const Workload& workload, Findings& findings) {
                          fill("Its {} use only {}: {}.",
                               {format::count(use.narrow_runs.size(), "read"),
                                format::count(use.columns.size(), "column"), keep})},
-            .advice = "Write only those columns, and any that its tests and keys need.",
+            .advice = "Write only those columns, and any that its keys, its tests and its own writes need.",
             .trade_off =
                 "A reader outside the export's window, or a view created before it, may need another "
                 "column. ACCESS_HISTORY lists the columns read over a longer time.",
-            .sql = fill("-- The select list to keep:\nSELECT {}", {keep}),
+            .sql = narrower_build(*builds.back()->job, keep, layout),
             .assumption = fill("Half of a build's cost is in proportion to its columns, and {} of them go.",
                                {format::percent(unused)}),
             .claim = Claim{builds, unused / 2, 0},

@@ -30,11 +30,12 @@ bool may_be_retired(const Table& table) {
 /// A job that has already stopped leaves nothing to save.
 bool is_still_built(const Workload& workload, const Table& table) {
     const Runs builds = builds_of(table);
-    Millis longest_pause = 3 * day;  // A long weekend.
+    constexpr Millis long_weekend = 3 * day;
+    Millis longest_pause = 0;
     for (std::size_t i = 1; i < builds.size(); ++i) {
         longest_pause = std::max(longest_pause, builds[i]->start - builds[i - 1]->start);
     }
-    return workload.last_end - builds.back()->end <= 2 * longest_pause;
+    return workload.last_end - builds.back()->end <= std::max(2 * longest_pause, long_weekend);
 }
 
 bool has_real_reader(const Table& table, const Tables& candidates) {

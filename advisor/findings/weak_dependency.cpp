@@ -24,6 +24,10 @@ void detect(const Workload& workload, Findings& findings) {
         if (!handovers || !handovers->input.is_only_left_joined || handovers->input.table->is_temporary) {
             continue;
         }
+        // A table that is emptied and refilled has no previous build to join meanwhile.
+        if (!with_verb(handovers->input.table->writes, Verb::truncate).empty()) {
+            continue;
+        }
         // dbt orders its own models, and has no way to wait for a loader.
         if (job.is_dbt && !handovers->list.back().upstream->job->is_dbt &&
             handovers->input.table->rebuilds.empty()) {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "advisor/attribution.hpp"
+
 namespace firn::advisor {
 
 /// Milliseconds: a length of time, or a time since 1970.
@@ -104,6 +106,7 @@ struct Record : Figures {
     // firn's ledger keeps these in place of the text.
     std::string_view shape;
     std::string_view application;
+    Attribution source;
     std::vector<std::string> rules;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "advisor/input/values.hpp"
 #include "advisor/text/columns.hpp"
@@ -143,6 +144,8 @@ std::vector<Operator> profile(std::vector<Operator> operators) {
         one.time_share /= is_in_percent ? 100 : 1;
         add_remarks(one);
     }
+    std::set<std::pair<std::int64_t, std::int64_t>> seen;
+    std::erase_if(operators, [&](const Operator& one) { return !seen.emplace(one.step, one.id).second; });
     std::ranges::stable_sort(operators, std::greater(), &Operator::time_share);
     return operators;
 }
@@ -154,9 +157,14 @@ std::string terminal_profile(const std::vector<Operator>& operators) {
         std::ranges::any_of(operators, [&](auto& one) { return one.step != operators[0].step; });
     std::string text = fill("Query {}: {}\n\nHot operators\n",
                             {operators.front().query_id, format::count(operators.size(), "operator")});
+    const bool has_times = operators.front().time_share > 0;
+    if (!has_times) {
+        text += "  Unknown: no operator has a share of the time in EXECUTION_TIME_BREAKDOWN.\n";
+    }
     for (std::size_t i = 0; i < operators.size(); ++i) {
         const Operator& one = operators[i];
-        if (i == 0 || (i < most_hot && one.time_share >= least_hot_share) || !one.remarks.empty()) {
+        if ((i == 0 && has_times) || (i < most_hot && one.time_share >= least_hot_share) ||
+            !one.remarks.empty()) {
             text +=
                 fill("  {}: {} of the time\n", {name_of(one, with_step), format::percent(one.time_share)});
             text += wrapped(join(one.remarks, " "), "    ");

@@ -24,7 +24,8 @@ void add_rows_left_out(const Analysis& analysis, const Workload& workload, Limit
 void add_missing_columns(const Analysis& analysis, const Workload& workload, Limits& limits) {
     std::map<std::string, std::vector<std::string>> kinds_by_column;
     for (const SkippedKind& skipped : analysis.skipped) {
-        kinds_by_column[skipped.missing].emplace_back(skipped.kind);
+        kinds_by_column[workload.has(Column::query_text) ? skipped.missing : "QUERY_TEXT"].emplace_back(
+            skipped.kind);
     }
     for (const auto& [missing, kinds] : kinds_by_column) {
         limits.push_back(fill("Without {}, firn did not look for {}.", {missing, join(kinds)}));
@@ -75,6 +76,18 @@ void add_statements_not_understood(const Workload& workload, Limits& limits) {
     }
 }
 
+void add_tables_not_judged(const Workload& workload, Limits& limits) {
+    const auto count = std::ranges::count_if(workload.tables, [](const Table& table) {
+        return table.may_have_other_readers && !table.is_view && !table.writes.empty();
+    });
+    if (count > 0) {
+        limits.push_back(
+            fill("{} may be read through a grant, a clone, a task or another name. firn did not look for "
+                 "unused tables or columns there.",
+                 {format::count(count, "table")}));
+    }
+}
+
 void add_failures(const Analysis& analysis, const Workload& workload, Limits& limits) {
     constexpr double least_share = 0.01;
     double credits = 0;
@@ -103,7 +116,7 @@ void add_period(const Workload& workload, Limits& limits) {
     if (longest_silence > long_weekend) {
         limits.push_back(fill(
             "Nothing ran for {} from {}. If a part of the export is missing, each monthly figure is too low.",
-            {format::count(longest_silence / day, "day"), format::date(silent_since)}));
+            {format::count(static_cast<double>(longest_silence) / day, "day"), format::date(silent_since)}));
     }
     if (const Millis span = workload.last_end - workload.first_start; span < day / 2) {
         limits.push_back(fill(
@@ -125,6 +138,7 @@ void add_limits(Analysis& analysis) {
     add_missing_columns(analysis, workload, limits);
     add_prices(analysis, workload, limits);
     add_statements_not_understood(workload, limits);
+    add_tables_not_judged(workload, limits);
     add_failures(analysis, workload, limits);
     add_period(workload, limits);
     limits.emplace_back(

@@ -32,50 +32,60 @@ std::vector<std::string> missing_columns(const Detector& detector, const Workloa
     return missing;
 }
 
+/// `stopped` holds the claim's runs, if they stop.
+double idle_share_of(const Claim& claim, StoppedRuns& stopped) {
+    const double idle = total(claim.runs, &Run::idle_credits);
+    const bool needs_a_replay = claim.stops_runs && idle > 0;
+    return claim.idle_share * (needs_a_replay ? stopped.idle_credits_saved(claim.runs) / idle : 1);
+}
+
+/// If nothing else changes.
 double worth(const Finding& finding) {
     if (!finding.claim) {
         return 0;
     }
     const Claim& claim = *finding.claim;
+    StoppedRuns stopped;
+    if (claim.stops_runs) {
+        stopped.add(claim.runs);
+    }
     return total(claim.runs, &Run::busy_credits) * claim.busy_share +
-           total(claim.runs, &Run::idle_credits) * claim.idle_share;
+           total(claim.runs, &Run::idle_credits) * idle_share_of(claim, stopped);
 }
 
 /// Keeps what is left of each run's cost, as findings take their shares of it in turn.
 class Savings {
 public:
+    /// The runs of these and all earlier findings stop together: each might otherwise keep the warehouse
+    /// awake.
+    void expect(const Findings& findings) {
+        for (const Finding& finding : findings) {
+            if (finding.claim && finding.claim->stops_runs) {
+                stopped_.add(finding.claim->runs);
+            }
+        }
+    }
+
     double take(const Claim& claim) {
+        const double idle_share = idle_share_of(claim, stopped_);
         double saved = 0;
         for (const Run* run : claim.runs) {
             auto& [busy, idle] = left_.try_emplace(run, run->busy_credits, run->idle_credits).first->second;
-            saved += busy * claim.busy_share + idle * claim.idle_share;
+            saved += busy * claim.busy_share + idle * idle_share;
             busy *= 1 - claim.busy_share;
-            idle *= 1 - claim.idle_share;
+            idle *= 1 - idle_share;
         }
         return saved;
     }
 
 private:
     std::unordered_map<const Run*, std::pair<double, double>> left_;
+    StoppedRuns stopped_;
 };
-
-/// The runs of all findings so far stop together: each of two might otherwise keep the warehouse awake.
-void leave_out_unavoidable_idle_time(Findings& found, StoppedRuns& stopped) {
-    std::vector<Claim*> claims;
-    for (Finding& finding : found) {
-        if (finding.claim && finding.claim->stops_runs) {
-            claims.push_back(&*finding.claim);
-            stopped.add(finding.claim->runs);
-        }
-    }
-    for (Claim* claim : claims) {
-        const double idle = total(claim->runs, &Run::idle_credits);
-        claim->idle_share *= idle > 0 ? stopped.idle_credits_saved(claim->runs) / idle : 0;
-    }
-}
 
 /// Of several findings of one kind and subject, the one that is worth most speaks for all.
 void add_kind(const Detector& detector, Findings found, Savings& savings, Analysis& analysis) {
+    savings.expect(found);
     std::multimap<std::pair<double, std::string>, Finding*> by_worth;
     for (Finding& finding : found) {
         by_worth.emplace(std::pair(-worth(finding), finding.subject), &finding);
@@ -106,7 +116,6 @@ void add_kind(const Detector& detector, Findings found, Savings& savings, Analys
 
 void add_findings(Analysis& analysis) {
     Savings savings;
-    StoppedRuns stopped;
     for (const Detector& detector : all_detectors()) {
         if (const auto missing = missing_columns(detector, *analysis.workload); !missing.empty()) {
             analysis.skipped.push_back({detector.kind, join(missing, " and ")});
@@ -114,7 +123,6 @@ void add_findings(Analysis& analysis) {
         }
         Findings found;
         detector.detect(*analysis.workload, found);
-        leave_out_unavoidable_idle_time(found, stopped);
         add_kind(detector, std::move(found), savings, analysis);
     }
     std::ranges::stable_sort(analysis.findings, std::greater(), [](const RankedFinding& finding) {

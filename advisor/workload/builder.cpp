@@ -52,7 +52,9 @@ void WorkloadBuilder::add(const Record& record) {
     }
     workload_.columns |= record.columns;
     const Statement statement(record.text);
-    const Attribution origin = attribute(statement.comments(), record.query_tag, record.application);
+    const Attribution origin = !record.source.tool.empty()
+                                   ? record.source
+                                   : attribute(statement.comments(), record.query_tag, record.application);
     Job& job = job_of(record, statement);
     job.is_dbt |= origin.tool == "dbt";
     job.is_dbt_model |= origin.kind == "model";

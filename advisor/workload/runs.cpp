@@ -125,6 +125,14 @@ std::optional<Millis> schedule_of(const Runs& runs) {
     return static_cast<Millis>(usual);
 }
 
+bool filter_moves(const Runs& runs) {
+    std::size_t changes = 0;
+    for (std::size_t i = 1; i < runs.size(); ++i) {
+        changes += runs[i]->filter_values != runs[i - 1]->filter_values ? 1 : 0;
+    }
+    return changes > 0 && changes * 2 >= runs.size() - 1;
+}
+
 double rows_written(const Runs& runs) {
     return std::max(median(runs, &Run::rows_changed), median(runs, &Run::rows_produced));
 }

@@ -39,6 +39,9 @@ Runs burst_starts(const Runs& runs, Millis pause);
 /// The usual time from one start to the next, if three or more runs keep to a schedule.
 std::optional<Millis> schedule_of(const Runs& runs);
 
+/// Whether the literals of their filter mostly change from one run to the next.
+bool filter_moves(const Runs& runs);
+
 /// The median rows that they wrote, or 0 if the export does not say.
 double rows_written(const Runs& runs);
 

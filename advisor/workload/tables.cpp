@@ -19,13 +19,13 @@ std::optional<std::string> dbt_model_of(const std::string& name) {
     return name.substr(0, suffix) + (name.ends_with('"') ? "\"" : "");
 }
 
-bool is_in_one_of(const std::set<std::string>& containers, const std::string& table) {
+/// Its database, and its schema in that.
+std::vector<std::string> containers_of(const std::string& table) {
+    std::vector<std::string> containers;
     for (std::size_t dot = table.find('.'); dot != std::string::npos; dot = table.find('.', dot + 1)) {
-        if (containers.contains(table.substr(0, dot))) {
-            return true;
-        }
+        containers.push_back(table.substr(0, dot));
     }
-    return false;
+    return containers;
 }
 
 class Linker {
@@ -152,7 +152,7 @@ private:
             if (&table == job.target) {
                 job.reads_own_target = true;
             } else if (job.facts.task) {
-                table.may_have_other_readers |= &table != &table_named(job.facts.target);
+                table.may_have_other_readers |= read.table != job.facts.target;
             } else {
                 job.inputs.push_back({&table, &read});
                 table.readers.push_back(&job);
@@ -194,28 +194,42 @@ private:
     }
 
     void find_other_readers() {
-        std::set<std::string> aliased;
         std::set<std::string> shared;
+        std::map<std::string, std::set<std::string>> origins;
         for (const Job& job : workload_.jobs) {
             const Facts& facts = job.facts;
-            aliased.insert(facts.aliased_containers.begin(), facts.aliased_containers.end());
-            shared.insert(facts.shared_containers.begin(), facts.shared_containers.end());
+            if (job.runs.empty()) {
+                continue;
+            }
+            shared.insert(facts.shared_container);
+            for (const auto& [container, origin] : facts.container_origins) {
+                origins[container].insert(origin);
+            }
             if (facts.verb == Verb::rename && &table_named(facts.target) != &table_named(facts.other_name)) {
                 table_named(facts.target).may_have_other_readers |=
                     !table_named(facts.other_name).readers.empty();
             }
         }
-        std::set<std::string_view> read_names;
-        for (const Table& table : workload_.tables) {
-            if (std::ranges::any_of(table.readers, [](const Job* job) { return !job->facts.is_dbt_test; })) {
-                read_names.insert(last_part(table.name));
+        for (Table& table : workload_.tables) {
+            table.may_have_other_readers |= unplaced_.contains(std::string(last_part(table.name)));
+            for (const std::string& container : containers_of(table.name)) {
+                table.may_have_other_readers |= shared.contains(container);
+                pass_reads_on(table, container, origins[container]);
             }
         }
-        for (Table& table : workload_.tables) {
-            const std::string_view name = last_part(table.name);
-            table.may_have_other_readers |= unplaced_.contains(std::string(name)) ||
-                                            is_in_one_of(shared, table.name) ||
-                                            (read_names.contains(name) && is_in_one_of(aliased, table.name));
+    }
+
+    /// A read in a clone, or after a swap, uses the table of the same name in the origin.
+    void pass_reads_on(const Table& table, const std::string& container,
+                       const std::set<std::string>& origins) {
+        if (std::ranges::all_of(table.readers, [](const Job* job) { return job->facts.is_dbt_test; })) {
+            return;
+        }
+        for (const std::string& origin : origins) {
+            if (const auto twin = tables_.find(origin + table.name.substr(container.size()));
+                twin != tables_.end()) {
+                twin->second->may_have_other_readers = true;
+            }
         }
     }
 

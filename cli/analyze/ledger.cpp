@@ -24,6 +24,7 @@ advisor::Record to_record(const Decision& decision) {
     record.team = decision.context.role;
     record.warehouse = decision.context.warehouse;
     record.application = decision.context.application;
+    record.source = {decision.source.tool, decision.source.kind, decision.source.id};
     record.shape = decision.shape;
     record.rules = decision.rules;
     record.rules.insert(record.rules.end(), decision.observed_rules.begin(), decision.observed_rules.end());

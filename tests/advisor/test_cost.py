@@ -118,7 +118,7 @@ def test_stopping_runs_saves_what_the_bill_loses_without_them(others_every, tabl
         merge = f"merge into {table} using s on true when matched then delete"
         history.every(HOUR, merge, 100 + step * 20, 0.01)
     report = analyze(history.csv())
-    claimed = sum(f["monthly_saving_credits_alone"] for f in report["findings"] if f["kind"] == "empty_runs")
+    claimed = sum(f["monthly_saving_credits"] for f in report["findings"] if f["kind"] == "empty_runs")
     other = analyze(without.csv())
     lost = report["warehouses"][0]["credits"] - other["warehouses"][0]["credits"]
     assert claimed / 30 * report["days"] == pytest.approx(lost, rel=0.02, abs=0.01)
@@ -141,3 +141,14 @@ def test_the_report_says_what_makes_its_figures_doubtful(rows, words):
     usual.daily("select 1 from t")
     assert words in " ".join(analyze(history.csv())["limits"])
     assert words not in " ".join(analyze(usual.csv())["limits"])
+
+
+def test_a_saving_alone_assumes_that_the_other_findings_runs_go_on():
+    history = History()
+    history.daily("create or replace table a as select * from s where x", HOUR, 10)
+    history.daily("create or replace table b as select * from s where y", HOUR + 30, 10)
+    (last,) = [finding for finding in analyze(history.csv())["findings"] if finding["subject"].endswith(".B")]
+    seconds = [
+        last[key] / 30 * HOUR / 4 for key in ("monthly_saving_credits", "monthly_saving_credits_alone")
+    ]
+    assert seconds == pytest.approx([610, 40], abs=3)

@@ -197,7 +197,7 @@ def test_unused_columns_lists_what_every_reader_needs(history):
     history.by_people("select c1, z from t join u on t.c2 = u.id")
     history.by_people("select count(*) from t where c7 > 0")
     (finding,) = analyze(history.csv())["findings"]
-    assert finding["sql"].endswith("SELECT C1, C2, C7")
+    assert finding["sql"].startswith("SELECT C1, C2, C7,\n")
 
 
 @cases(

@@ -160,6 +160,11 @@ def test_profile_takes_the_first_of_a_repeated_key():
     assert join["remote_spill_bytes"] == 7
 
 
+def test_profile_without_times_names_no_hot_operator_and_lists_a_repeated_row_once():
+    text = run_firn("profile", "-", stdin="OPERATOR_ID,OPERATOR_TYPE\n0,Result\n0,Result\n").stdout
+    assert "1 operator\n" in text and "Unknown: no operator has a share" in text and "0% of" not in text
+
+
 def test_profile_refuses_a_mix_of_queries():
     mixed = OPERATORS.read_text().replace("synthetic-000001", "another", 1)
     assert "more than one query" in run_firn("profile", "-", stdin=mixed, check=False).stderr

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from examples.analyze.history import GB, HOUR, History, written
+from examples.analyze.history import GB, HOUR, History, dbt, written
 from examples.analyze.make_sample import SAMPLE
 from tests.advisor.running import analyze, found
 from tests.harness import connect, run_firn, shop
@@ -132,11 +132,13 @@ def test_without_a_login_the_flags_are_named(command):
 
 def test_the_ledger_gives_hot_spots(firn):
     with connect(firn) as connection:
-        ids = [connection.cursor().execute(shop.LATEST_ORDERS).sfqid for _ in range(3)]
+        sql = dbt(shop.LATEST_ORDERS, "model.shop.latest")
+        ids = [connection.cursor().execute(sql).sfqid for _ in range(3)]
     shape = firn.statement(ids[-1])["shape"]
     firn.stop()
     report = json.loads(run_firn("analyze", "--state", firn.state, "--json").stdout)
     (spot,) = (spot for spot in report["shapes"] if spot["name"] == shape)
     assert spot["runs"] == 3 and "qualify_dedup" in spot["rules"]
     assert [team["name"] for team in report["teams"]] == ["BI"]
+    assert "dbt model.shop.latest" in [origin["name"] for origin in report["origins"]]
     assert report["findings"] == [] and len(report["skipped"]) == 20

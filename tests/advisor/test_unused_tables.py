@@ -33,6 +33,8 @@ def report_after(statements, **columns):
         ["select * from identifier($$t$$)"],
         ["create function f() returns int as 'select max(n) from t'"],
         ["create task monthly schedule = '11520 minute' as insert into x select * from t"],
+        ["create function f() returns int as 'select max(replace(a, ''--'', b)) from t'"],
+        ["create task monthly schedule = '11520 minute' as execute immediate $$ delete from x using t $$"],
         ["update x set n = 1 from (t join u on t.id = u.id)"],
         ["delete from x using ((t join u on t.id = u.id))"],
         ["select id, should_warn from t"],
@@ -49,11 +51,26 @@ def test_a_use_spares_the_table(statements):
         ["grant usage on schema core to share partner"],
         ["grant select on all tables in schema other to share partner"],
         ["create or replace database copy clone shop", "select * from copy.core.other"],
+        ["grant usage on all file formats in database shop to database role reader"],
+        ["create database copy clone shop", "select * from shop.other.t"],
+        ["create function other.f() returns int as $$ select max(n) from t $$"],
         ["create view other.v as select * from t", "select * from other.v"],
     ],
 )
 def test_its_near_misses_do_not(statements):
     assert UNUSED in found(report_after(statements))
+
+
+def test_a_clone_that_nobody_reads_or_that_failed_hides_nothing():
+    read = "create or replace table mart as select * from t"
+    assert UNUSED in found(report_after([read, "create database ci clone shop"]))
+    failed = report_after(["grant select on all tables in schema core to share s"], execution_status="FAIL")
+    assert UNUSED in found(failed)
+
+
+def test_the_report_counts_the_tables_that_it_could_not_judge():
+    report = report_after(["grant select on all tables in schema core to share partner"])
+    assert "1 table may be read through a grant" in " ".join(report["limits"])
 
 
 def test_a_view_reads_the_table_in_its_own_schema():
@@ -77,7 +94,7 @@ def test_reads_that_cannot_be_told_are_counted(sql):
 def test_a_job_that_has_stopped_saves_nothing():
     history = History(days=14)
     history.by_people("select * from x")
-    for day in range(3):
+    for day in range(9):
         history.add(BUILD, day * DAY, 600)
     assert not found(analyze(history.csv()))
 
