@@ -57,9 +57,13 @@ void Gateway::give_up_on_unanswered() {
 void Gateway::give_up_on(const std::vector<Statement>& statements) {
     for (const Statement& statement : statements) {
         const ledger::Decision decision = statement->lock()->decision;
+        if (decision.outcome != ledger::Outcome::pending) {
+            continue;
+        }
         // Its retry or its last poll may have gone to another replica, which has then logged and counted it.
-        if (decision.outcome == ledger::Outcome::pending &&
-            !(ledger_.is_shared() && ledger_.has_ended(decision.key))) {
+        if (ledger_.is_shared() && ledger_.has_ended(decision.key)) {
+            recorder_.ended_unseen(decision.key);
+        } else {
             recorder_.finished(statement, {snowflake::Reply::State::unreadable}, Recorder::Via::poll);
         }
     }

@@ -1,6 +1,8 @@
 #include "proxy/gateway/statements.hpp"
 
+#include "proxy/gateway/abort.hpp"
 #include "proxy/gateway/compile_first.hpp"
+#include "proxy/gateway/plan/lasting_effects.hpp"
 #include "proxy/net/loop.hpp"
 #include "proxy/snowflake/login.hpp"
 
@@ -44,14 +46,6 @@ bool may_send_again(const Statement& statement, const snowflake::StatementReques
     return is_known_text || outline(request.sql).kind == StatementKind::query;
 }
 
-/// After a delay of firn's making.
-bool may_be_on_its_way(const Statement& statement) {
-    const auto progress = statement->lock();
-    const Decision& decision = progress->decision;
-    return decision.outcome == ledger::Outcome::pending && decision.query_id.empty() &&
-           (decision.was_resent() || decision.compiled_first);
-}
-
 Answer not_repeated() {
     return {snowflake::not_repeated_reply(), {State::unreadable}};  // Its outcome is unknown.
 }
@@ -83,31 +77,14 @@ Task<net::Response> Statements::submit(net::Request& http, Api api) {
         co_await wait_for_turn(submission, statement, turn);
     }
 
-    if (const bool is_retry = statement->lock()->decided; !is_retry) {
-        Plan plan;
-        co_await planner_.plan(submission, plan);
-        if (plan.hands_off == reasons::session_in_doubt) {
-            changes_.inquire(submission);
-        }
-        std::optional<net::Response> refusal;
-        if (plan.decision.compiled_first) {
-            refusal = co_await check(submission, statement, turn, plan);
-        }
-        if (!refusal) {
-            refusal = co_await router_.place(submission, statement, plan);
-        }
+    if (const bool is_retry = statement->lock()->decided; is_retry) {
+        watch_again(submission, statement);
+    } else {
+        std::optional<net::Response> refusal = co_await decide(submission, statement, turn);
         if (refusal) {
             changes_.withdraw(submission.caller);
             co_return std::move(*refusal);
         }
-        co_await net::end_of_stage();
-        if (among_replicas && plan.decision.compiled_first) {
-            co_await sync_.read_again(submission);
-        }
-        if (plan.watch && plan.watch->effects) {
-            changes_.expect_temporaries(submission.caller, *plan.watch->effects);
-        }
-        recorder_.decided(statement, std::move(plan), submission);
     }
     co_await router_.address(submission, statement);
     if (among_replicas) {
@@ -187,19 +164,11 @@ Task<net::Response> Statements::poll(net::Request& http, const snowflake::Route&
 }
 
 Task<net::Response> Statements::abort(net::Request& http) {
-    std::string body;
-    std::string request_id;
-    std::string sql;
-    const Channel::Reader read_body = [&](const std::string& text) {
-        const json::Document document(text);
-        request_id = document["requestId"].string();
-        sql = document["sqlText"].string();
-        body = text;
-    };
-    co_await channel_.read_request(http, read_body);
+    AbortRequest request{http};
+    co_await read_abort(channel_, request);
     Caller caller{Api::driver};
     co_await identify(http, caller);
-    const Statement statement = co_await tracker_.by_request(caller, request_id);
+    const Statement statement = co_await tracker_.by_request(caller, request.request_id);
     if (!statement) {
         co_return co_await channel_.relay(http);
     }
@@ -208,55 +177,30 @@ Task<net::Response> Statements::abort(net::Request& http) {
         co_await channel_.relay(http);
         co_return snowflake::empty_success();
     }
-    const Progress progress = statement->copy();
-    // The abort must name what Snowflake is running.
-    std::vector<json::Edit> edits;
-    if (progress.decision.was_resent()) {
-        edits.push_back({"requestId", json::quote(fallback_id(request_id))});
-    } else if (progress.decision.action == Action::rewritten && progress.analysis &&
-               progress.analysis->original == sql) {
-        edits.push_back({"sqlText", progress.analysis->quoted_rewrite});
-    } else if (!progress.decision.compiled_first) {
-        co_return co_await channel_.relay(http);
-    }
-    net::Request mapped = co_await channel_.edited(http, body, edits);
-    co_return co_await cancel_on_arrival(mapped, statement);
-}
-
-/// firn may have sent the statement only just now, and so long after the client did. An abort can pass it.
-Task<net::Response> Statements::cancel_on_arrival(net::Request& abort, const Statement& statement) {
-    constexpr int most_attempts = 5;
-    constexpr Duration pause{200};
-    for (int attempt = 1;; ++attempt) {
-        bool found_nothing = false;
-        const Channel::Reader read_reply = [&](const std::string& text) {
-            found_nothing = json::Document(text)["code"].string() == snowflake::nothing_to_cancel;
-        };
-        net::Response response = co_await channel_.send(abort, read_reply);
-        if (!found_nothing || attempt == most_attempts || !may_be_on_its_way(statement)) {
-            co_return std::move(response);
-        }
-        co_await net::sleep_for(pause);
-    }
+    co_return co_await relay_abort(channel_, request, statement);
 }
 
 Task<net::Response> Statements::relay_about_query(net::Request& http, const snowflake::Route& route) {
     const std::shared_ptr<const Followed> followed = co_await tracker_.by_query(route.query_id);
     Caller caller{route.api};
     co_await identify(http, caller);
+    std::function<void()> on_end;
     if (followed) {
         const auto progress = followed->statement->lock();
+        if (progress->decision.kind != to_string(StatementKind::query)) {
+            on_end = [this, key = progress->decision.key] { recorder_.ended_unseen(key); };
+        }
         point_at_fallback(http, route, progress->decision);
         const bool cancels = http.method == "POST" && caller.session.id == progress->decision.session;
         progress->aborted = progress->aborted || cancels;
     }
-    co_return co_await changes_.relay_about_query(caller, http, route.query_id);
+    co_return co_await changes_.relay_about_query(caller, http, route.query_id, on_end);
 }
 
 Task<net::Response> Statements::log_out(net::Request& http) {
     const SharedSession shared = co_await sessions_.find(snowflake::token_of(http));
     Turn turn(shared, head_start_);
-    if (!turn.try_to_go(Bearing::none)) {
+    if (!turn.try_to_go(Bearing::transaction)) {
         recorder_.held();
         const std::function<bool()> never = [] { return false; };
         co_await turn.wait(never);
@@ -295,13 +239,43 @@ Task<> Statements::wait_for_turn(Submission& submission, const Statement& statem
     submission.read_at += Clock::now() - began;
 }
 
-/// Returns the client's answer if the statement is not to be sent.
+/// Plans a first attempt, and prepares its session. Returns the client's answer if it is not to be sent.
+Task<std::optional<net::Response>> Statements::decide(Submission& submission, const Statement& statement,
+                                                      Turn& turn) {
+    Plan plan;
+    turn.begin_delay();
+    co_await planner_.plan(submission, plan);
+    if (plan.hands_off == reasons::session_in_doubt) {
+        changes_.inquire(submission);
+    }
+    std::optional<net::Response> refusal;
+    if (plan.decision.compiled_first) {
+        refusal = co_await check(submission, statement, turn, plan);
+    } else {
+        turn.end_delay();
+    }
+    if (!refusal) {
+        refusal = co_await router_.place(submission, statement, plan);
+    }
+    if (refusal) {
+        co_return std::move(refusal);
+    }
+    co_await net::end_of_stage();
+    if (plan.decision.compiled_first && sync_.applies_to(submission.caller)) {
+        co_await sync_.read_again(submission);
+    }
+    if (plan.watch && plan.watch->effects) {
+        changes_.expect_temporaries(submission.caller, *plan.watch->effects);
+    }
+    recorder_.decided(statement, std::move(plan), submission);
+    co_return std::nullopt;
+}
+
 Task<std::optional<net::Response>> Statements::check(Submission& submission, const Statement& statement,
                                                      Turn& turn, Plan& plan) {
-    turn.begin_delay();
+    turn.begin_check();
     std::optional<net::Response> refusal =
         co_await compile_first(channel_, recorder_, submission, statement, turn, plan);
-    turn.take_head_start();
     // A client that has given up may have rolled back since, through a replica that held nothing back.
     const auto& has_client_left = submission.http.has_client_left;
     if (sync_.applies_to(submission.caller) && has_client_left && has_client_left()) {
@@ -311,9 +285,24 @@ Task<std::optional<net::Response>> Statements::check(Submission& submission, con
     co_return std::move(refusal);
 }
 
+/// A decision from the ledger does not say what its DDL does.
+void Statements::watch_again(const Submission& submission, const Statement& statement) {
+    if (const auto progress = statement->lock(); progress->text_hash || progress->watch ||
+                                                 progress->decision.outcome != ledger::Outcome::pending ||
+                                                 progress->decision.kind == to_string(StatementKind::query) ||
+                                                 progress->decision.reason == reasons::mode_off.code) {
+        return;
+    }
+    if (auto watch = watch_unanalyzed(submission, nullptr)) {
+        changes_.expect_temporaries(submission.caller, *watch->effects);
+        statement->lock()->watch = std::move(watch);
+    }
+}
+
 /// Counts this attempt, and holds what was decided against the session as it is now.
 Recourse Statements::reconsider(const Submission& submission, const Statement& statement, Turn& turn) {
     const Caller& caller = submission.caller;
+    turn.end_delay();
     bool never_ran = false;
     Recourse recourse = Recourse::none;
     std::optional<Reason> objection;
@@ -326,9 +315,11 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
             turn.take_head_start();
         }
         note_session(caller, *progress);
-        objection = planner_.late_objection(*progress, never_ran);
-        recourse = objection ? recourse_if_outdated(progress->decision, never_ran)
-                             : recourse_for(submission, progress->decision, never_ran);
+        if (may_send_other_text(progress->decision, never_ran)) {
+            objection = planner_.late_objection(caller, *progress, never_ran);
+        }
+        recourse =
+            objection ? Recourse::send_as_written : recourse_for(submission, progress->decision, never_ran);
         mind_ddl_in_doubt(caller, *progress);
         recorder_.sending(*progress);
     }

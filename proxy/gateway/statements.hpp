@@ -40,9 +40,10 @@ private:
     Task<> identify(const net::Request& http, Caller& caller);
     Task<> read(Submission& submission);
     Task<> wait_for_turn(Submission& submission, const Statement& statement, Turn& turn);
+    Task<std::optional<net::Response>> decide(Submission& submission, const Statement& statement, Turn& turn);
     Task<std::optional<net::Response>> check(Submission& submission, const Statement& statement, Turn& turn,
                                              Plan& plan);
-    Task<net::Response> cancel_on_arrival(net::Request& abort, const Statement& statement);
+    void watch_again(const Submission& submission, const Statement& statement);
     Recourse reconsider(const Submission& submission, const Statement& statement, Turn& turn);
     Task<Answer> send(Submission& submission, const Statement& statement, Recourse recourse, Turn& turn);
     Task<std::shared_ptr<const Analysis>> repeated_rewrite(const Submission& submission,

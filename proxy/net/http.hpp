@@ -70,7 +70,8 @@ struct Request {
     std::string client_address;
     /// How long to wait for the reply, if not the upstream's usual time.
     std::optional<Duration> timeout;
-    /// Whether the client has closed its connection. Null for a request of firn's own.
+    /// Whether the client has closed its connection. Null for a request of firn's own. Call it only until the
+    /// handler returns.
     std::function<bool()> has_client_left;
 
     std::string_view path() const;

@@ -175,7 +175,7 @@ private:
         }
         effects_.runs_a_string = true;
         if (!text || depth == deepest) {
-            return effects_.redefine_everything();
+            return effects_.redefine_everything(tokens_.text_of(Range::of(at)));
         }
         sql::NameTable names;
         const Tokens inner = sql::lex(*text, names);
@@ -250,7 +250,10 @@ bool Effects::empty() const {
     return !in_transaction && !ends_with_dml && parameters.empty() && redefined.empty();
 }
 
-void Effects::redefine_everything() {
+void Effects::redefine_everything(std::string_view unread) {
+    if (snowflake::mentions(unread, "TEMP") || snowflake::mentions(unread, "VOLATILE")) {
+        temporary.emplace_back();
+    }
     redefined.emplace_back();
     redefined_in_any_schema.emplace_back();
 }

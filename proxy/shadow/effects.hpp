@@ -45,7 +45,8 @@ struct Effects {
     bool runs_a_string = false;  ///< By EXECUTE IMMEDIATE, which can fail after part of it has run.
 
     bool empty() const;
-    void redefine_everything();
+    /// `unread` is text whose DDL firn cannot follow.
+    void redefine_everything(std::string_view unread = {});
 };
 
 /// From a bind's position, counted from 1, or its name.

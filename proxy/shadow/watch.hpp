@@ -22,7 +22,7 @@ struct Candidate {
 };
 
 struct Watch {
-    std::shared_ptr<const policy::Policy> policy;
+    std::shared_ptr<const policy::Policy> policy;  ///< May be null if there is nothing to try.
     std::vector<Candidate> candidates;
     /// The text that is sent. Null if the statement may not be tried on another size of warehouse.
     Text text_for_hints;

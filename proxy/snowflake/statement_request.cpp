@@ -85,6 +85,10 @@ bool StatementRequest::may_change_context_unseen() const {
     return !readable || (!describe_only && !only_about_rows_ && may_change_a_session(sql));
 }
 
+bool StatementRequest::may_begin_or_end_a_transaction() const {
+    return !only_about_rows_ && !describe_only && !only_looks_or_transfers(sql);
+}
+
 std::vector<json::Edit> StatementRequest::edits_to_send(std::string quoted_sql) const {
     std::vector<json::Edit> edits(2);
     edits[0] = {sql_key(api), std::move(quoted_sql)};

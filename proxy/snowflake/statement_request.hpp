@@ -27,7 +27,7 @@ struct StatementRequest {
     /// False for most statements. Then neither of those two has anything to find.
     bool may_need_search() const { return !readable || mentions_alter || !only_about_rows_; }
 
-    bool may_begin_or_end_a_transaction() const { return !only_about_rows_ && !describe_only; }
+    bool may_begin_or_end_a_transaction() const;
 
     /// What to change in `body` to send other text, given as a JSON string, in place of `sql`.
     std::vector<json::Edit> edits_to_send(std::string quoted_sql) const;

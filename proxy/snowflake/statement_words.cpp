@@ -131,6 +131,12 @@ bool is_only_about_rows(std::string_view sql) {
     return is_alone_with_one_of(verbs, sql);
 }
 
+bool only_looks_or_transfers(std::string_view sql) {
+    static constexpr auto verbs =
+        std::to_array<std::string_view>({"SHOW", "DESC", "DESCRIBE", "EXPLAIN", "LIST", "LS", "PUT", "GET"});
+    return is_alone_with_one_of(verbs, sql);
+}
+
 bool has_ddl_verb(std::string_view sql) {
     constexpr std::array<std::string_view, 4> verbs = {"CREATE", "ALTER", "DROP", "UNDROP"};
     for (const auto* at = sql.begin(); at != sql.end();) {

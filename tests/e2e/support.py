@@ -29,6 +29,11 @@ def new_table(warehouse):
     return name
 
 
+def retry(client, sql, request_id, **fields):
+    """As a driver marks it, so that a firn which lacks the first attempt asks its ledger."""
+    return client.request("POST", f"{SUBMIT}?requestId={request_id}&retryCount=1", {"sqlText": sql} | fields)
+
+
 def ids_in(reply):
     assert reply.json["success"], reply.json
     return [int(row[0]) for row in reply.json["data"]["rowset"]]

@@ -12,10 +12,11 @@ from tests.e2e.support import (
     events,
     new_id,
     poll_to_end,
+    retry,
     treatment,
     wait_until_idle,
 )
-from tests.harness import wait_for
+from tests.harness import RawClient, wait_for
 from tests.warehouse.messages import Response
 
 IN_DOUBT = ("forwarded", "catalog_in_doubt")
@@ -130,14 +131,64 @@ def test_ddl_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas, lo
     assert warehouse.run("select * from sums") == [(200,)]
 
 
-def test_a_statements_own_ddl_does_not_stop_its_rewrite_or_its_retry(warehouse, two_schemas):
-    (firn, client), request_id = two_schemas, new_id()
-    replace = f"create or replace table f as {TOTAL}"
-
-    def lose_the_writes_reply(request, answer):
+def lose_the_writes_reply(warehouse, sql):
+    def answer_only_the_check(request, answer):
         response = answer(request)
         return response if request.json.get("describeOnly") else Response(503)
 
-    warehouse.faults.intercept(lose_the_writes_reply, times=2, sql="create")
+    warehouse.faults.intercept(answer_only_the_check, times=2, sql=sql)
+
+
+def test_ddl_does_not_fail_the_retry_of_a_write_that_has_run(warehouse, two_schemas, log_in):
+    (firn, client), request_id = two_schemas, new_id()
+    insert = f"insert into demo.public.sums {TOTAL}"
+    lose_the_writes_reply(warehouse, "insert")
+    assert client.query(insert, request_id).status == 503
+    log_in(firn).query(RETYPE)
+    assert retry(client, insert, request_id).json["success"]
+    assert warehouse.run("select * from sums") == [(100,)]
+
+
+def test_ddl_counts_if_only_its_retry_comes_after_a_restart(warehouse, two_schemas):
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.faults.status(429)
+    client.query(RETYPE, request_id)
+    client.close()
+    firn.restart()
+    assert retry(client, RETYPE, request_id).json["success"]
+    assert total(firn, client)[0] == "200"
+
+
+def test_a_temporary_table_counts_for_an_older_querys_retry_after_a_restart(warehouse, two_schemas):
+    (firn, client), request_id = two_schemas, new_id()
+    warehouse.faults.status(429)
+    client.query(TOTAL, request_id)
+    client.query(f"create temporary table d as {TEXT_KEYS}")
+    client.close()
+    firn.restart()
+    assert retry(client, TOTAL, request_id).json["data"]["rowset"] == [["200"]]
+
+
+def test_a_status_that_says_so_ends_async_ddl(warehouse, two_schemas, export_again):
+    firn, client = two_schemas
+    submitted = client.query("create or replace table d as select 1 k", asyncExec=True)
+    wait_until_idle(warehouse)
+    client.request("GET", f"/monitoring/queries/{submitted.json['data']['queryId']}")
+    export_again(firn)
+    assert total(firn, client) == ("100", ("rewritten", "enforced"))
+
+
+def test_ddl_without_a_session_puts_nothing_in_doubt(warehouse, two_schemas):
+    firn, client = two_schemas
+    warehouse.faults.status(503)
+    with RawClient(firn) as nobody:
+        assert nobody.query("drop table identifier($t)").status == 503
+    assert total(firn, client) == ("100", ("rewritten", "enforced"))
+
+
+def test_a_statements_own_ddl_does_not_stop_its_rewrite_or_its_retry(warehouse, two_schemas):
+    (firn, client), request_id = two_schemas, new_id()
+    replace = f"create or replace table f as {TOTAL}"
+    lose_the_writes_reply(warehouse, "create")
     assert client.query(replace, request_id).status == 503
     assert treatment(firn, client.query(replace, request_id)) == ("rewritten", "enforced")

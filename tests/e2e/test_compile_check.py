@@ -5,6 +5,8 @@ import pytest
 from tests.e2e.support import (
     QUERY,
     SUBMIT,
+    delay_on_the_network,
+    fail_after_compile_check,
     in_same_session,
     new_id,
     new_table,
@@ -54,14 +56,31 @@ def test_a_rollback_does_not_pass_the_write(warehouse, firn, client, table, back
     assert count(warehouse, table) == 0
 
 
-def test_a_query_neither_waits_nor_costs_the_rewrite(warehouse, firn, client, table, background):
+@pytest.mark.parametrize("sql", ["select 1", "show tables"])
+def test_a_look_neither_waits_nor_costs_the_rewrite(warehouse, firn, client, table, background, sql):
     gate = warehouse.faults.hold_on_the_network("insert")
     reply = background(client.query, f"insert into {table} {QUERY}")
     gate.wait_until_reached()
     with in_same_session(firn, client) as other:
-        assert other.query("select 1").json["success"]
+        assert other.query(sql).json["success"]
     gate.release()
     assert treatment(firn, reply.result()) == ("rewritten", "enforced")
+
+
+def test_a_logout_does_not_pass_the_write(warehouse, firn, client, table, background):
+    insert = f"insert into {table} {QUERY}"
+    deliver = delay_on_the_network(warehouse, "insert", lambda: background(client.query, insert))
+    with in_same_session(firn, client) as other:
+        other.request("POST", "/session?delete=true", {})
+    assert deliver().json["success"]
+
+
+def test_the_abort_of_a_write_that_was_refused_is_sent_once(warehouse, client, table):
+    request_id = new_id()
+    fail_after_compile_check(warehouse, 429)
+    client.query(f"insert into {table} {QUERY}", request_id)
+    client.request("POST", "/queries/v1/abort-request", {"requestId": request_id})
+    assert len(warehouse.requests_to("abort-request")) == 1
 
 
 def test_an_abort_does_not_wait_for_the_check(warehouse, firn, client, table, start_write):

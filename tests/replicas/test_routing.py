@@ -162,21 +162,41 @@ def test_a_new_session_is_only_observed_in_an_outage(postgres, start_replica, lo
 
 
 @NUMBERINGS
-@pytest.mark.parametrize("why", ["spent", "pause"])
-def test_a_staying_session_goes_home_in_an_outage(
-    warehouse, postgres, start_replica, log_in, ran, why, numbering
+def test_a_session_leaves_a_spent_warehouse_in_an_outage(
+    warehouse, postgres, start_replica, log_in, ran, numbering
 ):
     a = start_replica(at_login("large"))
     session = log_in(a, **numbering)
     assert ran(session, (a, HEAVY), (a, HEAVY)) == [LARGE, LARGE]
     with postgres.stopped():
         wait_for(lambda: events(a, "ledger_failed"))
-        if why == "spent":
-            warehouse.faults.fail_with("090073", "orders", warehouse=LARGE, times=None)
-            assert ran(session, (a, HEAVY)) == ["090073"]
-        else:
-            post(a, "/pause")
-        assert ran(session, *[(a, HEAVY)] * 3) == [OWN] * 3
+        warehouse.faults.fail_with("090073", "orders", warehouse=LARGE, times=None)
+        assert ran(session, *[(a, HEAVY)] * 3) == ["090073", OWN, OWN]
+
+
+@NUMBERINGS
+def test_a_pause_in_an_outage_undoes_no_use_at_the_other_replica(
+    warehouse, postgres, start_replica, log_in, ran, numbering
+):
+    warehouse.add_warehouse(MEDIUM, "Medium")
+    a, b = start_replica(at_login("large")), start_replica(at_login("large"))
+    session = log_in(a, b, **numbering)
+    assert ran(session, (a, HEAVY), (a, HEAVY)) == [LARGE, LARGE]
+    with postgres.stopped():
+        wait_for(lambda: events(a, "ledger_failed"))
+        ran(session, (b, f"use warehouse {MEDIUM}"))
+        post(a, "/pause")
+        assert ran(session, *[(a, LIGHT)] * 3) == [MEDIUM] * 3
+
+
+def test_a_mistyped_use_in_an_outage_leaves_the_way_back(postgres, start_replica, log_in, ran):
+    a, b = start_replica(policy()), start_replica(policy())
+    session = log_in(a, b)
+    assert ran(session, (a, HEAVY)) == [LARGE]
+    with outage(postgres, log_in, a, b):
+        assert not session.query(b, "use warehouse typo_wh").json["success"]
+    wait_for(lambda: line_of(b, session.query(b, LIGHT))["user"] == "ANALYST")
+    assert ran(session, *[(b, LIGHT)] * 3)[-1] == OWN
 
 
 @pytest.mark.parametrize("chosen", [LARGE, MEDIUM])

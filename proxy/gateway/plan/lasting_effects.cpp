@@ -33,7 +33,7 @@ shadow::Effects read_effects(const Submission& submission) {
     // One statement names its object at its start. A script can do so anywhere.
     if (start.size() < request.sql.size() && request.sql.find(';') != std::string::npos &&
         snowflake::has_ddl_verb(std::string_view(request.sql).substr(small_text - longest_heading))) {
-        effects.redefine_everything();
+        effects.redefine_everything(request.sql);
     }
     return effects;
 }
@@ -52,13 +52,14 @@ std::shared_ptr<const shadow::Effects> lasting_effects(const Submission& submiss
     return {analysis, &analysis->lasting_effects};
 }
 
-std::shared_ptr<const shadow::Watch> watch_unanalyzed(const Submission& submission, const Plan& plan) {
+std::shared_ptr<const shadow::Watch> watch_unanalyzed(const Submission& submission,
+                                                      std::shared_ptr<const policy::Policy> policy) {
     auto effects = submission.request.describe_only ? nullptr : lasting_effects(submission, nullptr);
     if (!effects) {
         return nullptr;
     }
     auto watch = std::make_shared<shadow::Watch>();
-    watch->policy = plan.policy;
+    watch->policy = std::move(policy);
     watch->parameters = submission.caller.session.parameters;
     watch->bytes = effects->redefined.size() * 2 * kib;
     watch->effects = std::move(effects);

@@ -10,6 +10,7 @@ std::shared_ptr<const shadow::Effects> lasting_effects(const Submission& submiss
                                                        const std::shared_ptr<const Analysis>& analysis);
 
 /// For a statement that has no analysis. Null if it has no such effects.
-std::shared_ptr<const shadow::Watch> watch_unanalyzed(const Submission& submission, const Plan& plan);
+std::shared_ptr<const shadow::Watch> watch_unanalyzed(const Submission& submission,
+                                                      std::shared_ptr<const policy::Policy> policy);
 
 }  // namespace firn::proxy::gateway

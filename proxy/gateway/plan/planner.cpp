@@ -150,7 +150,7 @@ Task<> Planner::plan(const Submission& submission, Plan& plan) {
     if (!analyzed.analysis) {
         give_reason(decision, analyzed.failure);
         decision.source = source_of(attribution_of(session, nullptr));
-        plan.watch = watch_unanalyzed(submission, plan);
+        plan.watch = watch_unanalyzed(submission, plan.policy);
         co_return;
     }
     plan.analysis = analyzed.analysis;
@@ -242,7 +242,8 @@ std::optional<Reason> Planner::hands_off(const Submission& submission, const Pla
     return out_of_reach(choice, session.context.user, plan.subject);
 }
 
-std::optional<Reason> Planner::late_objection(const Progress& progress, bool never_ran) const {
+std::optional<Reason> Planner::late_objection(const Caller& caller, const Progress& progress,
+                                              bool never_ran) const {
     const Decision& decision = progress.decision;
     if (decision.action != ledger::Action::rewritten) {
         return std::nullopt;
@@ -250,11 +251,14 @@ std::optional<Reason> Planner::late_objection(const Progress& progress, bool nev
     if (never_ran && ledger_.is_paused()) {
         return reasons::paused;
     }
-    const auto& tables = progress.analysis ? progress.analysis->result.relations_read : decision.tables;
-    if (rests_on_the_catalog(decision.rules) && may_have_other_types(tables, decision, {})) {
-        return reasons::catalog_in_doubt;
+    if (!rests_on_the_catalog(decision.rules)) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    const auto& tables = progress.analysis ? progress.analysis->result.relations_read : decision.tables;
+    const snowflake::Temporaries temporaries =
+        caller.shared ? caller.shared->lock()->session.temporaries : snowflake::Temporaries();
+    return may_have_other_types(tables, decision, temporaries) ? std::optional(reasons::catalog_in_doubt)
+                                                               : std::nullopt;
 }
 
 /// Any other use of a wrong catalog fails to compile.

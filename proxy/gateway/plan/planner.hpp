@@ -22,7 +22,8 @@ public:
     Task<> plan(const Submission& submission, Plan& plan);
 
     /// Why a rewrite that was decided may no longer be sent, apart from a change of its session.
-    std::optional<Reason> late_objection(const Progress& progress, bool never_ran) const;
+    std::optional<Reason> late_objection(const Caller& caller, const Progress& progress,
+                                         bool never_ran) const;
 
     /// The rewrite that `decision` stands for, made again from its recipe. Null if it comes out differently.
     Task<std::shared_ptr<const Analysis>> repeat(const Submission& submission,

@@ -136,6 +136,7 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
             save(*progress);
         }
         query_id = progress->decision.query_id;
+        note_running_ddl(*progress);
     }
     if (!query_id.empty()) {
         tracker_.follow(query_id, statement, std::move(original));
@@ -171,6 +172,9 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
             write_line(*progress, treatment, true);
         }
     }
+    if (outcome == Outcome::detached) {
+        note_running_ddl(*progress);
+    }
     if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
     }
@@ -187,9 +191,20 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
 
 void Recorder::sending(Progress& progress) {
     ++progress.attempts.sent;
+    // That of an unknown session counts once Snowflake has accepted it.
+    if (!progress.decision.context.user.empty()) {
+        note_running_ddl(progress);
+    }
+}
+
+void Recorder::note_running_ddl(const Progress& progress) {
     if (const auto& watch = progress.watch; watch && watch->effects && !watch->redefined().empty()) {
         shadow_.catalog().begin_ddl(progress.decision.key, watch->redefined());
     }
+}
+
+void Recorder::ended_unseen(const std::string& key) {
+    shadow_.catalog().end_ddl(key, true);
 }
 
 void Recorder::turned_away(const Statement& statement) {

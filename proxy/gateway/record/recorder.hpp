@@ -40,6 +40,8 @@ public:
     void finished(const Statement& statement, const snowflake::Reply& reply, Via via);
     /// An attempt is about to go out. The caller holds the statement's lock.
     void sending(Progress& progress);
+    /// Its status says so, or another replica has had its outcome.
+    void ended_unseen(const std::string& key);
     /// Snowflake refused the attempt without running it.
     void turned_away(const Statement& statement);
     /// The attempt or poll ended without a word on the statement. The status is 0 if no reply came.
@@ -51,6 +53,7 @@ public:
     void quarantine(const ledger::Decision& decision);
 
 private:
+    void note_running_ddl(const Progress& progress);
     void note_outcome(const Statement& statement, const snowflake::Reply& reply, Via via);
     /// Runs `paperwork` now, or for a query after the replies that are under way.
     void now_or_when_idle(const Statement& statement, std::function<void()> paperwork);

@@ -45,9 +45,10 @@ enum class Bearing {
 };
 
 struct HeadStart {
-    Deadline end;
-    /// firn has kept its statement waiting for a compile check, in which a ROLLBACK could pass it.
-    bool was_delayed = false;
+    Deadline end;  ///< Of a rewrite, or the text that replaces one, ahead of a change of names.
+    /// When a statement that firn has kept waiting holds back any other that bears on it.
+    Deadline delayed_from = Deadline::max();
+    Deadline delayed_until;
 };
 
 /// A request that has had to wait, until it is answered. See turn.hpp.
@@ -62,7 +63,6 @@ struct Queued {
 
 /// The unanswered requests that others of their session may have to wait for. See turn.hpp.
 struct UnderWay {
-    /// When each rewrite, or the text that replaces one, stops holding back changes.
     std::list<HeadStart> head_starts;
     std::list<Queued> queue;  ///< In the order of arrival.
 };

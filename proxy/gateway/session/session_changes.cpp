@@ -55,6 +55,14 @@ void await_retry(Session& session, const std::string& key) {
     session.awaited_retries.push_back(key);
 }
 
+void note_end(const SharedSession& shared, const std::string& query_id) {
+    const auto open = shared->lock();
+    if (!contains(open->inquiries.ended, query_id)) {
+        open->inquiries.ended.push_back(query_id);
+        open->inquiries.pause = {};
+    }
+}
+
 /// The default parameters, but for those that the statement may set.
 snowflake::Parameters worst_case(const snowflake::StatementRequest& request, bool may_change_session) {
     snowflake::Parameters worst;
@@ -218,6 +226,7 @@ void SessionChanges::take_in(const Caller& caller, Report& report, const Answer&
         sessions_.change(open->successor, [&](Session& heir) { follow_change(heir, caller, answer); });
         return;
     }
+    open->has_chosen_warehouse |= caller.chooses_warehouse && answer.reply.state == State::succeeded;
     Session& session = open->session;
     const bool has_other_context = after.context != before.context;
     if (!session.context_in_doubt && !has_other_context && after.parameters == before.parameters) {
@@ -271,7 +280,8 @@ Task<> SessionChanges::follow_to_their_end(SharedSession shared, std::vector<std
         net::Request request = snowflake::query_figures_request(query_id, authorization);
         request.timeout = inquiry_timeout;
         try {
-            co_await ask_for_status(shared, request, query_id);
+            const std::function<void()> on_end = [&] { note_end(shared, query_id); };
+            co_await ask_for_status(request, on_end);
         } catch (const std::exception&) {
             break;  // A later statement asks again.
         }
@@ -283,21 +293,28 @@ Task<> SessionChanges::follow_to_their_end(SharedSession shared, std::vector<std
 }
 
 Task<net::Response> SessionChanges::relay_about_query(const Caller& caller, net::Request& http,
-                                                      const std::string& query_id) {
+                                                      const std::string& query_id,
+                                                      const std::function<void()>& on_end) {
     const std::vector<PendingChange>& pending = caller.session.pending_changes;
     const bool is_pending = std::ranges::find(pending, query_id, &PendingChange::query_id) != pending.end();
-    return is_pending && http.method == "GET" ? ask_for_status(caller.shared, http, query_id)
-                                              : channel_.relay(http);
+    if (http.method != "GET" || (!is_pending && !on_end)) {
+        return channel_.relay(http);
+    }
+    return ask_for_status(http, [shared = caller.shared, query_id, is_pending, on_end] {
+        if (is_pending) {
+            note_end(shared, query_id);
+        }
+        if (on_end) {
+            on_end();
+        }
+    });
 }
 
-Task<net::Response> SessionChanges::ask_for_status(const SharedSession& shared, net::Request& http,
-                                                   const std::string& query_id) {
+Task<net::Response> SessionChanges::ask_for_status(net::Request& http, std::function<void()> on_end) {
     const snowflake::Channel::Reader read = [&](const std::string& text) {
         const std::optional<snowflake::QueryFigures> figures = snowflake::read_query_figures(text);
-        const auto open = shared->lock();
-        if (figures && figures->has_ended && !contains(open->inquiries.ended, query_id)) {
-            open->inquiries.ended.push_back(query_id);
-            open->inquiries.pause = {};
+        if (figures && figures->has_ended) {
+            on_end();
         }
     };
     co_return co_await channel_.send(http, read);

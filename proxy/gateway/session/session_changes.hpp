@@ -24,9 +24,10 @@ public:
     void withdraw(const Caller& caller, Retry retry = Retry::may_come);
     /// Sends a statement or a poll, and learns from the reply. `sql` is the statement's, if it has an ALTER.
     Task<snowflake::Answer> ask(const Caller& caller, net::Request& http, std::string_view sql = {});
-    /// Learns from the client's own call for a pending statement's status whether it has ended.
+    /// Learns from the client's own call for a pending statement's status whether it has ended. Calls
+    /// `on_end`, which may be null, if any statement has.
     Task<net::Response> relay_about_query(const Caller& caller, net::Request& http,
-                                          const std::string& query_id);
+                                          const std::string& query_id, const std::function<void()>& on_end);
     /// Asks Snowflake, in the background, whether the pending statements have ended.
     void inquire(const Submission& submission);
 
@@ -44,8 +45,7 @@ private:
     void take_in(const Caller& caller, Report& report, const snowflake::Answer& answer);
     Task<> follow_to_their_end(SharedSession shared, std::vector<std::string> query_ids,
                                std::string authorization);
-    Task<net::Response> ask_for_status(const SharedSession& shared, net::Request& http,
-                                       const std::string& query_id);
+    Task<net::Response> ask_for_status(net::Request& http, std::function<void()> on_end);
 
     snowflake::Channel& channel_;
     Sessions& sessions_;

@@ -1,17 +1,21 @@
 #include "proxy/gateway/session/turn.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace firn::proxy::gateway {
 namespace {
 
 /// Only the request ahead wakes one that waits. It notices an abort, or a rewrite's answer, by looking again.
 constexpr Duration longest_pause{32};
+/// Statements that are sent so close together can swap on the network anyway.
+constexpr Duration harmless_delay{20};
 
 bool is_held_back(Bearing bearing, const OpenSession& open, Deadline now) {
     return bearing != Bearing::none &&
            std::ranges::any_of(open.under_way.head_starts, [&](const HeadStart& start) {
-               return now < start.end && (bearing == Bearing::names || start.was_delayed);
+               return (bearing == Bearing::names && now < start.end) ||
+                      (start.delayed_from <= now && now < start.delayed_until);
            });
 }
 
@@ -106,10 +110,33 @@ void Turn::take_head_start() {
 }
 
 void Turn::begin_delay() {
-    count_as_sent();  // The check is too slow for the whole queue to wait for.
     if (shared_) {
         const auto open = shared_->lock();
-        head_start_in(*open) = {Deadline::max(), true};
+        HeadStart& start = head_start_in(*open);
+        start.delayed_from = Clock::now() + harmless_delay;
+        start.delayed_until = Deadline::max();
+        is_delayed_ = true;
+    }
+}
+
+void Turn::begin_check() {
+    count_as_sent();  // The check is too slow for the whole queue to wait for.
+    if (is_delayed_) {
+        const auto open = shared_->lock();
+        head_start_in(*open).delayed_from = Clock::now();
+        was_checked_ = true;
+    }
+}
+
+void Turn::end_delay() {
+    if (std::exchange(is_delayed_, false)) {
+        const auto open = shared_->lock();
+        HeadStart& start = head_start_in(*open);
+        const Deadline now = Clock::now();
+        // Without a check, it gets back only the lead that it has lost, which is mostly none.
+        const Clock::duration lost = now - start.delayed_from;
+        start.delayed_until = now + (was_checked_ ? length_of_head_start_
+                                                  : std::min<Clock::duration>(lost, length_of_head_start_));
     }
 }
 

@@ -1,7 +1,7 @@
 // A rewrite is right only in the schema that it was made for. Each of a client's threads has a connection of
 // its own, so a later USE could reach Snowflake first. It is therefore held until the rewrite is answered,
 // and the session's later statements queue behind it, so that they keep their order too.
-// A statement that waits for a compile check holds back COMMIT, ROLLBACK and their like in the same way.
+// A statement that firn keeps waiting holds back COMMIT, ROLLBACK and their like in the same way.
 //
 // Each wait has a limit: Snowflake says nothing of a long query for 45 s, long after it has read its names.
 // The queue catches up within two head starts, by sending requests half as far apart as they arrived.
@@ -36,8 +36,12 @@ public:
     /// Holds back the session's changes. Call it before the last look at the session: a change then either
     /// shows there, or waits.
     void take_head_start();
-    /// Before a compile check: a head start that lasts until the next is taken.
+    /// Before firn plans the statement. If that takes long, it holds back what must not pass it.
     void begin_delay();
+    /// Within a delay, before a compile check. It then holds those back at once.
+    void begin_check();
+    /// It goes on holding them for a head start at most. Any further call does nothing.
+    void end_delay();
     /// Whether a statement is held that must not pass a delayed one.
     bool holds_one_back() const;
     /// Whether a change that is held already will go before half of a new head start is over.
@@ -56,6 +60,8 @@ private:
     /// Its entries in the session's `under_way`.
     std::optional<std::list<HeadStart>::iterator> head_start_;
     std::optional<Queue::iterator> place_;
+    bool is_delayed_ = false;
+    bool was_checked_ = false;
 };
 
 }  // namespace firn::proxy::gateway

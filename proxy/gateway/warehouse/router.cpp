@@ -66,13 +66,6 @@ routing::InFlight in_flight(const Submission& submission, const Plan& plan) {
     return statement;
 }
 
-/// For a session that the ledger may yet identify, with a way back that would undo the client's choice.
-void note_choice_of_unknown(const Caller& caller, const Plan& plan) {
-    if (caller.shared && plan.analysis && plan.analysis->effects.choice >= routing::Choice::in_a_script) {
-        caller.shared->lock()->has_chosen_warehouse = true;
-    }
-}
-
 /// The routing code, which must not claim a size that the statement did not get.
 std::string_view routing_of(const Destination& destination, const Arrival& arrival) {
     if (!destination.hinted.empty()) {
@@ -92,14 +85,15 @@ std::string_view routing_of(const Destination& destination, const Arrival& arriv
 
 }  // namespace
 
-Task<std::optional<net::Response>> Router::place(const Submission& submission, const Statement& statement,
+Task<std::optional<net::Response>> Router::place(Submission& submission, const Statement& statement,
                                                  Plan& plan) {
     const snowflake::Session& session = submission.caller.session;
     if (submission.request.describe_only) {
         co_return std::nullopt;
     }
     if (!session.identified) {
-        note_choice_of_unknown(submission.caller, plan);
+        submission.caller.chooses_warehouse =
+            plan.analysis && plan.analysis->effects.choice >= routing::Choice::in_a_script;
         co_return std::nullopt;
     }
     Destination destination;

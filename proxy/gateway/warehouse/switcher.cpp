@@ -34,11 +34,7 @@ bool may_choose(const routing::Effects& effects, const snowflake::Placement& pla
 
 /// If not, the client may have chosen a warehouse through another replica, and a move would undo that.
 bool has_missed_nothing(const Caller& caller) {
-    const View& view = caller.view;
-    // Without numbers, and without the ledger, all that firn has is that the session has never been seen to
-    // move.
-    return view.is_current || view.saw_previous ||
-           (!view.number && !caller.shared->lock()->sync.was_elsewhere);
+    return caller.view.is_current || caller.view.saw_previous;
 }
 
 }  // namespace
@@ -110,10 +106,13 @@ Task<Arrival> Switcher::prepare(const Submission& submission, std::string key, r
         co_await go_away(trip, destination.hinted);
     }
     const bool has_arrived = !destination.hinted.empty() && trip.arrival.obstacle.empty();
+    const snowflake::Context& context = trip.session.context;
+    const bool may_undo_a_choice =
+        !has_missed_nothing(submission.caller) && !access_.was_refused(context, context.warehouse);
     // A USE just before it would become the last query. But a session without a warehouse has nothing to
     // lose.
     const bool must_stay = !followed->starts_without_warehouse.exchange(false) &&
-                           (effects.reads_last_query_id || !has_missed_nothing(submission.caller));
+                           (effects.reads_last_query_id || may_undo_a_choice);
     if (!has_arrived && !must_stay && trip.may_go_on()) {
         // Named, since GCC 12 frees a conditional's temporary twice inside a co_await.
         const std::string resting = may_choose(effects, trip.session.placement) ? "" : destination.resting;

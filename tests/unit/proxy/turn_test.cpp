@@ -45,6 +45,20 @@ TEST(Turn, AnOverdueRequestWaitsUntilTheOneAheadIsSent) {
     });
 }
 
+TEST(Turn, ARollbackWaitsForAStatementThatIsLongInPlanningAndNotMuchLonger) {
+    run_on_a_loop([]() -> Task<> {
+        const SharedSession shared = std::make_shared<Guarded<OpenSession>>();
+        Turn insert(shared, 1h);
+        insert.begin_delay();
+        co_await net::sleep_for(30ms);
+        EXPECT_TRUE(Turn(shared, 1h).try_to_go(Bearing::none));
+        Turn rollback(shared, 1h);
+        EXPECT_FALSE(rollback.try_to_go(Bearing::transaction));
+        insert.end_delay();
+        co_await rollback.wait(never);
+    });
+}
+
 TEST(Turn, AFallbackMayBeOvertakenOnlyByAChangeThatIsNearlyDue) {
     run_on_a_loop([]() -> Task<> {
         const HeldUse just_begun(1h);
