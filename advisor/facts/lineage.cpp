@@ -17,6 +17,43 @@ bool drops_unmatched(const Source& source) {
     return drops;
 }
 
+void add_sources_below(const Query& top, std::set<const Source*>& sources) {
+    std::set<const Query*> seen;
+    for (std::vector<const Query*> waiting = {&top}; !waiting.empty();) {
+        const Query* query = waiting.back();
+        waiting.pop_back();
+        if (query == nullptr || !seen.insert(query).second) {
+            continue;
+        }
+        waiting.insert(waiting.end(), query->branches.begin(), query->branches.end());
+        if (query->block != nullptr) {
+            for (const Source* source : query->block->sources) {
+                sources.insert(source);
+                waiting.push_back(source->query);
+            }
+        }
+    }
+}
+
+/// Adds the sources on the way. Null if the way ends at a table, or cannot be told, as in a UNION.
+const Item* follow_to_its_item(const sql::Statement& statement, Candidate place, Name name,
+                               std::set<const Source*>& sources) {
+    while (const Source* source = place.source) {
+        sources.insert(source);
+        if (source->query == nullptr) {
+            return nullptr;
+        }
+        const std::optional<Candidate> next =
+            source->query->block != nullptr ? statement.columns.origin(*source, name) : std::nullopt;
+        if (!next) {
+            add_sources_below(*source->query, sources);
+            return nullptr;
+        }
+        place = *next;
+    }
+    return place.item;
+}
+
 }  // namespace
 
 bool mentions(const Expr& expr, const Source& source) {
@@ -64,16 +101,10 @@ std::set<const Source*> sources_behind(const sql::Statement& statement, std::vec
     while (!names.empty()) {
         const Reference& name = *names.back();
         names.pop_back();
-        for (std::optional<Candidate> place : name.candidates) {
-            for (; place && place->source != nullptr;
-                 place = statement.columns.origin(*place->source, name.name)) {
-                sources.insert(place->source);
-                if (place->source->query == nullptr) {
-                    break;
-                }
-            }
-            if (place && place->source == nullptr && followed.insert(place->item).second) {
-                names.insert(names.end(), place->item->references.begin(), place->item->references.end());
+        for (const Candidate& candidate : name.candidates) {
+            const Item* item = follow_to_its_item(statement, candidate, name.name, sources);
+            if (item != nullptr && followed.insert(item).second) {
+                names.insert(names.end(), item->references.begin(), item->references.end());
             }
         }
     }

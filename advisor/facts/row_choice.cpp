@@ -24,8 +24,8 @@ bool is_watermark(const Expr& term) {
 Millis length_of(std::string_view unit) {
     const std::string name = to_upper(unit);
     constexpr std::pair<std::string_view, Millis> lengths[] = {
-        {"MIN", minute},   {"H", hour},     {"D", day},      {"W", 7 * day},
-        {"MON", 30 * day}, {"Q", 91 * day}, {"Y", 365 * day}};
+        {"MIN", minute},   {"H", hour},      {"D", day},      {"W", 7 * day},
+        {"MON", 30 * day}, {"MM", 30 * day}, {"Q", 91 * day}, {"Y", 365 * day}};
     for (const auto& [start, length] : lengths) {
         if (name.starts_with(start)) {
             return length;

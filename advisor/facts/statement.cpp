@@ -147,10 +147,16 @@ bool Statement::asks_for_no_rows() const {
 std::uint64_t Statement::filter_values() const {
     const Tokens& tokens = lexed_->tokens;
     std::uint64_t values = 0;
-    bool is_filtering = false;
+    std::vector<bool> is_filtering{false};  // One entry for each open bracket.
     for (TokenIndex i = 0; i < tokens.size(); ++i) {
-        is_filtering |= tokens[i].is_any({"WHERE", "ON"});
-        if (tokens[i].is_literal() && (is_filtering || is_date(tokens.text_of(Range::of(i))))) {
+        if (tokens[i].opens()) {
+            is_filtering.push_back(is_filtering.back());
+        } else if (tokens[i].closes() && is_filtering.size() > 1) {
+            is_filtering.pop_back();
+        } else if (tokens[i].is_any({"SELECT", "WHERE", "ON", "HAVING", "QUALIFY"})) {
+            is_filtering.back() = !tokens[i].is("SELECT");
+        }
+        if (tokens[i].is_literal() && (is_filtering.back() || is_date(tokens.text_of(Range::of(i))))) {
             values = hash(tokens.text_of(Range::of(i)), values);
         }
     }

@@ -18,7 +18,7 @@ public:
     std::span<const std::string_view> comments() const;
     /// A query with LIMIT 0 or WHERE FALSE, as tools send to learn a table's columns. Its shape hides this.
     bool asks_for_no_rows() const;
-    /// A hash of its dates and of all literals from the first condition on: whether a job's filter moves.
+    /// A hash of its dates and of the literals in its conditions: whether a job's filter moves.
     std::uint64_t filter_values() const;
     Facts facts(std::string_view database, std::string_view schema) const;
 

@@ -44,13 +44,14 @@ void detect(const Workload& workload, Findings& findings) {
         const Job& job = *builds.back()->job;
         // A table of only the last day's rows keeps its size, and yet is all new.
         const auto& query = job.facts.query;
-        const bool has_window = query && query->filters_by_clock;
-        if ((has_window && query->looks_back <= 2 * schedule_of(builds).value_or(day)) ||
-            filter_moves(builds)) {
+        const Millis looks_back = query ? query->looks_back : 0;
+        if (looks_back > 0 && looks_back <= 2 * schedule_of(builds).value_or(day)) {
             continue;
         }
+        const bool has_window = (query && query->filters_by_clock) || filter_moves(builds);
         const std::string clearing =
-            has_window ? fill("\nDELETE FROM {} WHERE <the row has left the window>;", {table.name}) : "";
+            has_window ? fill("\nDELETE FROM {} WHERE <the row no longer passes the filter>;", {table.name})
+                       : "";
         findings.push_back({
             .subject = table.name,
             .summary = "Large, rebuilt whole, and grows little",
@@ -74,6 +75,13 @@ WHEN NOT MATCHED THEN INSERT (<columns>) VALUES (<s.columns>);{})",
             .claim = Claim{builds, 0.7, 0},
             .job = &job,
         });
+        if (has_window && looks_back == 0) {
+            Finding& finding = findings.back();
+            finding.evidence.emplace_back(
+                "Its filter moves. If each build holds only new rows, such as one day's, leave it as it is.");
+            finding.assumption = "The export does not show how many rows one build shares with the next.";
+            finding.claim.reset();
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "advisor/text/format.hpp"
+#include "advisor/workload/origins.hpp"
 
 namespace firn::advisor {
 namespace {
@@ -17,15 +18,6 @@ std::optional<std::string> dbt_model_of(const std::string& name) {
         return std::nullopt;
     }
     return name.substr(0, suffix) + (name.ends_with('"') ? "\"" : "");
-}
-
-/// Its database, and its schema in that.
-std::vector<std::string> containers_of(const std::string& table) {
-    std::vector<std::string> containers;
-    for (std::size_t dot = table.find('.'); dot != std::string::npos; dot = table.find('.', dot + 1)) {
-        containers.push_back(table.substr(0, dot));
-    }
-    return containers;
 }
 
 class Linker {
@@ -193,44 +185,47 @@ private:
         }
     }
 
+    /// A use of a clone, or of a name after a swap, is a use of the table that it came from.
     void find_other_readers() {
-        std::set<std::string> shared;
-        std::map<std::string, std::set<std::string>> origins;
+        Origins origins;
         for (const Job& job : workload_.jobs) {
             const Facts& facts = job.facts;
             if (job.runs.empty()) {
                 continue;
             }
-            shared.insert(facts.shared_container);
-            for (const auto& [container, origin] : facts.container_origins) {
-                origins[container].insert(origin);
-            }
+            origins.add(facts.container_origins);
             if (facts.verb == Verb::rename && &table_named(facts.target) != &table_named(facts.other_name)) {
                 table_named(facts.target).may_have_other_readers |=
                     !table_named(facts.other_name).readers.empty();
             }
         }
+        const std::set<std::string> used = used_by_other_names(origins);
         for (Table& table : workload_.tables) {
-            table.may_have_other_readers |= unplaced_.contains(std::string(last_part(table.name)));
-            for (const std::string& container : containers_of(table.name)) {
-                table.may_have_other_readers |= shared.contains(container);
-                pass_reads_on(table, container, origins[container]);
-            }
+            const auto is_shared = [&](const std::string& container) {
+                return used.contains(container + ".");
+            };
+            table.may_have_other_readers |= used.contains(table.name) ||
+                                            unplaced_.contains(std::string(last_part(table.name))) ||
+                                            std::ranges::any_of(containers_of(table.name), is_shared);
         }
     }
 
-    /// A read in a clone, or after a swap, uses the table of the same name in the origin.
-    void pass_reads_on(const Table& table, const std::string& container,
-                       const std::set<std::string>& origins) {
-        if (std::ranges::all_of(table.readers, [](const Job* job) { return job->facts.is_dbt_test; })) {
-            return;
-        }
-        for (const std::string& origin : origins) {
-            if (const auto twin = tables_.find(origin + table.name.substr(container.size()));
-                twin != tables_.end()) {
-                twin->second->may_have_other_readers = true;
+    /// Tables, and shared containers with a dot after them.
+    std::set<std::string> used_by_other_names(const Origins& origins) const {
+        std::set<std::string> used;
+        for (const Job& job : workload_.jobs) {
+            if (!job.facts.shared_container.empty() && !job.runs.empty()) {
+                used.insert(job.facts.shared_container + ".");
+                used.merge(origins.of(job.facts.shared_container + "."));
             }
         }
+        for (const Table& table : workload_.tables) {
+            const auto is_real = [](const Job* job) { return !job->facts.is_dbt_test; };
+            if (table.may_have_other_readers || std::ranges::any_of(table.readers, is_real)) {
+                used.merge(origins.of(table.name));
+            }
+        }
+        return used;
     }
 
     /// The work that dbt stages in a view is done, and paid for, by the statement that reads the view.

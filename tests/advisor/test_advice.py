@@ -36,6 +36,7 @@ def test_a_window_keeps_its_present_keys(history, keys):
             False,
         ),
         (f"select * from (select c.email, o.email is null as may {OPT_OUTS}) where may", False),
+        (f"select a from (select c.a, o.b {OPT_OUTS} union all select a, b from x) where b is null", False),
         (f"select c.email, o.email as gone {OPT_OUTS} where gone is null", False),
         (f"select c.email {OPT_OUTS} group by 1 having count(o.email) = 0", False),
         (f"select c.email {OPT_OUTS} join reasons r on r.id = o.reason", False),
@@ -63,7 +64,7 @@ def test_fewer_columns_are_taken_from_the_query_and_not_out_of_it(history):
 
 
 @pytest.mark.parametrize("condition", ["ts::date = current_date - 1", "day = '2026-03-1{}'"])
-def test_a_table_of_one_day_is_not_made_incremental(history, condition):
+def test_a_table_that_may_be_all_new_each_day_gets_a_warning_and_no_saving(history, condition):
     for day in range(7):
         history.add(
             f"create or replace table t as select * from s where {condition.format(day)}",
@@ -71,7 +72,16 @@ def test_a_table_of_one_day_is_not_made_incremental(history, condition):
             600,
             rows_inserted=10**8,
         )
-    assert not findings(history, "full_refresh")
+    (finding,) = findings(history, "full_refresh")
+    assert finding["monthly_saving_credits"] is None and "leave it as it is" in finding["evidence"][-1]
+
+
+def test_an_id_of_the_run_is_no_moving_filter(history):
+    for day in range(7):
+        query = f"with a as (select * from s where x) select *, 'run {day}' as invocation_id from a"
+        history.add(f"create or replace table t as {query}", day * DAY, 600, rows_inserted=10**8)
+    (finding,) = findings(history, "full_refresh")
+    assert finding["monthly_saving_credits"] is not None
 
 
 def test_a_rolling_window_goes_on_losing_its_old_rows(history):

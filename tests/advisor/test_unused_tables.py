@@ -29,6 +29,13 @@ def report_after(statements, **columns):
         ["alter schema if exists shop.live swap with shop.core", "select * from live.t"],
         ["alter database shop rename to live", "select * from live.core.t"],
         ["create or replace database live clone shop", "select * from live.core.t"],
+        [
+            "create database green clone shop",
+            "alter database green swap with live",
+            "select * from live.core.t",
+        ],
+        ["create schema copy clone core", "grant select on all tables in schema copy to share partner"],
+        ["create database copy clone shop", "create task monthly as insert into x select * from copy.core.t"],
         ["alter table t rename to t_live", "select * from t_live"],
         ["select * from identifier($$t$$)"],
         ["create function f() returns int as 'select max(n) from t'"],
