@@ -5,6 +5,7 @@
 
 #include "advisor/text/columns.hpp"
 #include "advisor/text/format.hpp"
+#include "cli/account_parameters.hpp"
 #include "cli/commands.hpp"
 #include "cli/service_login.hpp"
 #include "proxy/policy/loader.hpp"
@@ -17,6 +18,8 @@ using namespace proxy;
 struct Flags {
     ServiceLoginFlags login;
     std::string policies;
+    std::string catalog;
+    std::vector<std::string> account_parameters;
 };
 
 int run(const Flags& flags) {
@@ -25,9 +28,10 @@ int run(const Flags& flags) {
     if (!loaded.errors.empty()) {
         throw std::runtime_error("the policies cannot be used:\n" + advisor::join(loaded.errors, "\n"));
     }
+    const shadow::Remedies remedies{!flags.catalog.empty(), account_parameters_in(flags.account_parameters)};
     snowflake::ServiceLogin login(flags.login.settings());
     double failures = 0;
-    shadow::examine(login, loaded.policies.policies(), [&](const shadow::Diagnosis& diagnosis) {
+    shadow::examine(login, loaded.policies.policies(), remedies, [&](const shadow::Diagnosis& diagnosis) {
         const bool passed = diagnosis.problem.empty();
         std::cout << (passed ? "ok      " : "FAILED  ") << diagnosis.check << '\n';
         if (!passed) {
@@ -51,8 +55,11 @@ Command doctor_command() {
     return {
         "doctor",
         "Check a Snowflake account: TLS, login, grants, and firn's assumptions",
-        flags->login.with_upstream_after(
-            {{"--policies DIR", "Also check the trial grants of these policies", &flags->policies}}),
+        flags->login.with_upstream_after({
+            {"--policies DIR", "Also check the trial grants of these policies", &flags->policies},
+            {"--catalog CSV", "As for firn serve. The login then need not read the catalog", &flags->catalog},
+            {"--account-parameter NAME=VALUE", "As for firn serve", &flags->account_parameters},
+        }),
         [flags] { return run(*flags); },
         "It needs the service login. It prints a remedy for each check that fails, and then exits with 1.\n\n"
         "Example:\n"

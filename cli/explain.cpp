@@ -28,7 +28,7 @@ struct Flags {
 /// The proxy writes a decision just after it has answered, so a script can be here first.
 std::optional<Decision> find_decision(const Flags& flags) {
     const auto store = Location(flags.state).open(proxy::ledger::Access::read_only);
-    std::string id = flags.query_id;
+    std::string id(advisor::trim(flags.query_id));
     std::optional<Decision> decision = store->decision_by_query_id(id);
     for (int attempt = 0; attempt < 10 && !decision; ++attempt) {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -113,7 +113,8 @@ int run(const Flags& flags) {
     const std::optional<Decision> decision = find_decision(flags);
     if (!decision) {
         std::cerr << "firn: the ledger in " << Location(flags.state).name() << " has no query "
-                  << flags.query_id << ": it did not pass through firn, or is past retention\n";
+                  << flags.query_id
+                  << ": it did not pass through firn, is past retention, or is not a query id\n";
         return 1;
     }
     if (flags.json) {

@@ -164,6 +164,11 @@ private:
             for (const Flag& flag : chosen_->command->flags) {
                 settings_.forget_if_named(flag, mistakes);
             }
+        } catch (const std::runtime_error& unreadable) {
+            if (!chosen_->command->is_for_emergencies) {
+                throw;
+            }
+            report(unreadable.what());
         }
     }
 
@@ -174,6 +179,10 @@ private:
         std::vector<std::string> missing;
         for (const Flag& flag : chosen_->command->flags) {
             CLI::Option& option = *chosen_->app->get_option(flag.name());
+            // As from a shell variable that is not set. Taken for no argument, it would select everything.
+            if (flag.is_positional() && proxy::contains(option.results(), "")) {
+                throw std::invalid_argument("the argument for '" + flag.name() + "' is empty");
+            }
             if (flag.is_positional() || !option.empty()) {
                 continue;
             }

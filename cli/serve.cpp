@@ -1,8 +1,8 @@
 // firn serve: turns flags into the proxy's settings.
 #include <iostream>
-#include <regex>
 #include <thread>
 
+#include "cli/account_parameters.hpp"
 #include "cli/commands.hpp"
 #include "cli/files.hpp"
 #include "cli/flag_values.hpp"
@@ -126,33 +126,6 @@ void set_limits(const Flags& flags, ServiceSettings& settings) {
     settings.catalog_max_age = seconds("--catalog-max-age-hours", flags.catalog_max_age_hours) * 3600;
 }
 
-/// Splits before each known name, and not at every comma, since a SEARCH_PATH has its own.
-std::vector<std::string> assignments_in(const std::vector<std::string>& lists) {
-    const std::string any_name = join(snowflake::Parameters::names(), "|");
-    const std::regex separator(R"([,;\s]{1,9}(?=()" + any_name + ") ?=)", std::regex::icase);
-    std::vector<std::string> assignments;
-    for (const std::string& list : lists) {
-        assignments.insert(assignments.end(),
-                           std::sregex_token_iterator(list.begin(), list.end(), separator, -1), {});
-    }
-    return assignments;
-}
-
-void set_account_parameters(const Flags& flags, snowflake::Parameters& parameters) {
-    for (const std::string& text : assignments_in(flags.account_parameters)) {
-        const std::size_t equals = text.find('=');
-        const std::string name(trim(text.substr(0, equals)));
-        if (equals == std::string::npos || !parameters.set(name, text.substr(equals + 1))) {
-            throw std::invalid_argument("--account-parameter: expected NAME=VALUE, where NAME is one of " +
-                                        join(snowflake::Parameters::names()));
-        }
-        if (text.rfind('=') != equals) {
-            std::cerr << "firn: warning: --account-parameter: the value of " << name
-                      << " holds a '='. If another parameter follows, firn does not know its name.\n";
-        }
-    }
-}
-
 void set_shadow(const Flags& flags, ServiceSettings& settings) {
     shadow::ShadowSettings& shadow = settings.shadow;
     if (flags.login.given()) {
@@ -175,7 +148,7 @@ int run(const Flags& flags) {
     set_addresses(flags, settings);
     set_limits(flags, settings);
     set_shadow(flags, settings);
-    set_account_parameters(flags, settings.gateway.account_parameters);
+    settings.gateway.account_parameters = account_parameters_in(flags.account_parameters);
     settings.log_level = parsed("--log-level", flags.log_level, parse_level);
     spare_the_ledger("--log", settings.log_file, settings.state);
     settings.load_catalog = load_catalog;
@@ -253,7 +226,7 @@ Command serve_command() {
              }},
             {"Limits",
              {
-                 {"--threads N", "I/O threads: one for each core, up to 8", &flags->threads},
+                 {"--threads N", "I/O threads; unless given, one for each core, up to 8", &flags->threads},
                  {"--max-connections N", "Client connections open at once", &flags->max_connections},
                  {"--client-timeout SECONDS", "For a request's headers, and each pause in its body",
                   &flags->client_timeout},

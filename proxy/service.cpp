@@ -61,10 +61,15 @@ bool has_expired(const net::TlsContext& server) {
     return net::expiry_of(server) < std::time(nullptr);
 }
 
-net::TlsContext unexpired_tls(const ServiceSettings& settings) {
+net::TlsContext valid_tls(const ServiceSettings& settings) {
     net::TlsContext server = net::server_tls(settings.certificate_file, settings.key_file);
     if (has_expired(server)) {
         throw std::runtime_error("the certificate " + settings.certificate_file + " has expired");
+    }
+    // Its issuer's clock may be a little ahead.
+    constexpr std::time_t ten_minutes = 600;
+    if (net::start_of(server) > std::time(nullptr) + ten_minutes) {
+        throw std::runtime_error("the certificate " + settings.certificate_file + " is not valid yet");
     }
     return server;
 }
@@ -111,7 +116,7 @@ public:
     /// Runs on the main thread, which has nothing else to do and so may wait for the disk.
     void keep_house(bool reload_everything) {
         if (certificate_files_.changed() || reload_everything) {
-            reload("certificate", [this] { tls_.set(unexpired_tls(settings_)); });
+            reload("certificate", [this] { tls_.set(valid_tls(settings_)); });
         }
         if ((catalog_files_.changed() || reload_everything) && !settings_.catalog_file.empty()) {
             reload("catalog", [this] { load_catalog(); });
@@ -261,7 +266,7 @@ private:
 }  // namespace
 
 void check_files(const ServiceSettings& settings) {
-    unexpired_tls(settings);
+    valid_tls(settings);
     net::client_tls(settings.upstream_ca_file);
     const ledger::Location well_formed(settings.state);
     Metrics unused;

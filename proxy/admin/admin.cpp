@@ -1,6 +1,7 @@
 #include "proxy/admin/admin.hpp"
 
 #include "proxy/base/digest.hpp"
+#include "proxy/base/text.hpp"
 
 namespace firn::proxy::admin {
 namespace {
@@ -20,8 +21,10 @@ net::Response wrong_method(std::string_view allowed) {
 Task<net::Response> Admin::handle(net::Request& request) {
     const std::string_view path = request.path();
     // Hashes are compared, so the time that it takes says nothing about the token.
-    const bool admitted =
-        token_.empty() || digest(request.headers.get("Authorization")) == digest("Bearer " + token_);
+    constexpr std::string_view scheme = "Bearer ";
+    const std::string_view given = request.headers.get("Authorization");
+    const bool admitted = token_.empty() || (equals_ignoring_case(given.substr(0, scheme.size()), scheme) &&
+                                             digest(given.substr(scheme.size())) == digest(token_));
     if (!admitted && path != "/healthz") {
         net::Response response = plain(401, "this needs the admin token\n");
         response.headers.add("WWW-Authenticate", "Bearer");

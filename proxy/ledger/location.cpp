@@ -25,7 +25,7 @@ std::string_view slip_in(const std::string& state) {
     if (std::regex_search(state, connection_string) || std::regex_search(state, address)) {
         return "the address of a database";
     }
-    const bool is_unexpanded = state.starts_with('~') || state.starts_with('$') || state.find("${") != none;
+    const bool is_unexpanded = state.find_first_of("~$\"'") == 0 || state.find("${") != none;
     return is_unexpanded ? "a name that a shell was meant to expand" : "";
 }
 
@@ -88,7 +88,7 @@ bool Location::is_kept_in(const std::filesystem::path& file) const {
 
 std::unique_ptr<Database> Location::connect(Access access) const {
     return is_shared_ ? postgres::connect(state_)
-                      : sqlite::connect(sqlite_file(), access == Access::read_write);
+                      : sqlite::connect(sqlite_file(), access != Access::read_only);
 }
 
 std::unique_ptr<Store> Location::open(Access access) const {
@@ -96,7 +96,10 @@ std::unique_ptr<Store> Location::open(Access access) const {
         throw no_ledger_in(name_);
     }
     std::unique_ptr<Database> database = connect(access);
-    if (access == Access::read_write) {
+    if (access == Access::existing && database->version() == 0) {
+        throw no_ledger_in(name_);
+    }
+    if (access != Access::read_only) {
         migrate(*database, all_migrations());
     } else {
         require_current(*database, all_migrations());

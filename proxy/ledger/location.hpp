@@ -9,7 +9,11 @@ namespace firn::proxy::ledger {
 
 constexpr const char* state_help = "The folder or postgresql:// URL that firn serve was given";
 
-enum class Access { read_only, read_write };
+enum class Access {
+    read_only,
+    read_write,
+    existing,  ///< As `read_write`, but it creates no ledger.
+};
 
 /// Whether it is a postgresql:// URL, or any URL or connection string with a password.
 bool names_a_server(std::string_view text);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
+
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/units.hpp"
 
@@ -75,7 +77,7 @@ private:
             throw std::runtime_error(failure.cause);
         }
         try {
-            return location_.open(Access::read_write);
+            return open_the_same_ledger();
         } catch (const std::exception& error) {
             if (Clock::now() > started + long_wait) {
                 last_failure_.set({error.what(), Clock::now() + rest_after_long_wait});
@@ -84,7 +86,18 @@ private:
         }
     }
 
+    std::unique_ptr<Store> open_the_same_ledger() {
+        // Making the tables again, in a database that has lost them, would lift a pause too.
+        if (location_.is_shared() && has_opened_) {
+            return location_.open(Access::existing);
+        }
+        std::unique_ptr<Store> store = location_.open(Access::read_write);
+        has_opened_ = true;
+        return store;
+    }
+
     const Location location_;
+    std::atomic<bool> has_opened_ = false;
     Guarded<Failure> last_failure_;
     Guarded<std::optional<PinnedFile>> file_;
 };

@@ -92,6 +92,12 @@ private:
     Owned<X509> x509_{X509_new(), X509_free};
 };
 
+std::time_t time_of(const ASN1_TIME* time) {
+    std::tm parts{};
+    ASN1_TIME_to_tm(time, &parts);
+    return timegm(&parts);
+}
+
 }  // namespace
 
 IssuedCertificates issue_certificates(const std::vector<std::string>& hosts, int days) {
@@ -113,9 +119,11 @@ IssuedCertificates issue_certificates(const std::vector<std::string>& hosts, int
 }
 
 std::time_t expiry_of(const TlsContext& server) {
-    std::tm time{};
-    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(server.get())), &time);
-    return timegm(&time);
+    return time_of(X509_get0_notAfter(SSL_CTX_get0_certificate(server.get())));
+}
+
+std::time_t start_of(const TlsContext& server) {
+    return time_of(X509_get0_notBefore(SSL_CTX_get0_certificate(server.get())));
 }
 
 }  // namespace firn::proxy::net

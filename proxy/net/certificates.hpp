@@ -21,5 +21,6 @@ IssuedCertificates issue_certificates(const std::vector<std::string>& hosts, int
 
 /// When the certificate that `server` presents expires.
 std::time_t expiry_of(const TlsContext& server);
+std::time_t start_of(const TlsContext& server);
 
 }  // namespace firn::proxy::net

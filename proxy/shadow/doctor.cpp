@@ -65,10 +65,13 @@ void reads_catalog(ServiceSession& session) {
     require(!catalog.rows.empty(), "the service role sees no table");
 }
 
-void has_default_parameters(ServiceSession& session) {
+void has_known_parameters(ServiceSession& session, const snowflake::Parameters& given) {
     std::vector<std::string> changed;
     for (const auto& [name, value] : parameters_of(session)) {
-        if (snowflake::Parameters watched; watched.set(name, value) && watched != snowflake::Parameters()) {
+        snowflake::Parameters alone;
+        snowflake::Parameters with_given = given;
+        if (alone.set(name, value) && alone.has_a_flag() && with_given.set(name, value) &&
+            with_given != given) {
             changed.push_back(std::string(name).append("=").append(value));
         }
     }
@@ -152,10 +155,6 @@ struct Check {
 constexpr auto checks = std::to_array<Check>({
     {"Statements run, with results in JSON, on a warehouse", has_warehouse,
      "Give --service-warehouse, and grant the service role USAGE on it."},
-    {"The catalog can be read", reads_catalog,
-     "Grant USAGE and REFERENCES as in deploy/snowflake/grants.sql, or give firn serve --catalog."},
-    {"Parameters that firn watches have their defaults", has_default_parameters,
-     "Make sure that firn serve has --account-parameter for each."},
     {"The result cache can be turned off", has_cache_off,
      "Trials would time the cache. Do not use mode auto."},
     {"Monitoring gives execution time and warehouse size", reports_figures,
@@ -220,7 +219,7 @@ void reach(snowflake::ServiceLogin& login) {
 }  // namespace
 
 void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& policies,
-             const std::function<void(const Diagnosis&)>& report) {
+             const Remedies& remedies, const std::function<void(const Diagnosis&)>& report) {
     const auto passes = [&](std::string_view name, std::string_view remedy,
                             const std::function<void()>& check) {
         Diagnosis diagnosis{std::string(name)};
@@ -249,6 +248,14 @@ void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& 
     for (const Check& check : checks) {
         passes(check.name, check.remedy, [&] { check.run(*session); });
     }
+    if (!remedies.has_catalog_file) {
+        passes("The catalog can be read",
+               "Grant USAGE and REFERENCES as in deploy/snowflake/grants.sql, or give --catalog.",
+               [&] { reads_catalog(*session); });
+    }
+    passes("Parameters that firn watches have their defaults, or are given",
+           "Give --account-parameter for each, here and to firn serve.",
+           [&] { has_known_parameters(*session, remedies.account_parameters); });
     std::optional<Warehouses> listed;
     const auto warehouses = [&]() -> const Warehouses& {
         return listed ? *listed : listed.emplace(visible_warehouses(*session));

@@ -4,6 +4,7 @@
 
 #include "proxy/policy/policy.hpp"
 #include "proxy/snowflake/service_session.hpp"
+#include "proxy/snowflake/session.hpp"
 
 namespace firn::proxy::shadow {
 
@@ -13,8 +14,14 @@ struct Diagnosis {
     std::string remedy;
 };
 
+/// What firn serve is told, which makes up for what the account lacks.
+struct Remedies {
+    bool has_catalog_file = false;
+    snowflake::Parameters account_parameters;
+};
+
 /// Reports each check as it ends. It stops early if it cannot log in.
 void examine(snowflake::ServiceLogin& login, const std::vector<policy::Policy>& policies,
-             const std::function<void(const Diagnosis&)>& report);
+             const Remedies& remedies, const std::function<void(const Diagnosis&)>& report);
 
 }  // namespace firn::proxy::shadow

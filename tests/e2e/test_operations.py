@@ -5,8 +5,11 @@ import shutil
 import signal
 import subprocess
 import urllib.error
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 
 from tests.e2e.support import (
     QUERY,
@@ -127,6 +130,22 @@ def test_certificates_reload_without_dropping_a_connection(start_firn, log_in, t
     replace(new.key, live.key, "reloaded")
     assert served_certificate(firn) != old
     assert ids_in(client.query(QUERY)) == QUERY_IDS and client.http.sock is connection
+
+
+def test_a_certificate_that_is_not_valid_yet_replaces_no_good_one(start_firn, tmp_path):
+    live = make_certificates(tmp_path / "live")
+    firn = start_firn(certificates=live)
+    good = served_certificate(firn)
+    key = serialization.load_pem_private_key(live.key.read_bytes(), None)
+    name = x509.load_pem_x509_certificate(live.cert.read_bytes()).subject
+    tomorrow = datetime.now(UTC) + timedelta(days=1)
+    early = x509.CertificateBuilder(name, name, key.public_key(), 1, tomorrow, tomorrow + timedelta(days=1))
+    (tmp_path / "early.pem").write_bytes(
+        early.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+    )
+    (tmp_path / "early.pem").replace(live.cert)
+    assert "is not valid yet" in wait_for(lambda: events(firn, "reload_failed"))[0]["cause"]
+    assert served_certificate(firn) == good
 
 
 def test_an_expired_certificate_replaces_no_good_one(start_firn, tmp_path):

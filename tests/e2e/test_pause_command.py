@@ -37,3 +37,13 @@ def test_it_says_why_a_ledger_cannot_be_opened(tmp_path, state, cause):
     (tmp_path / "file").touch()
     done = run_firn("pause", "--state", tmp_path / state, check=False)
     assert done.returncode == 2 and cause in done.stderr
+
+
+def test_a_config_file_that_is_gone_does_not_stop_a_pause_that_names_its_ledger(firn, tmp_path):
+    assert "gone.yaml" in run_firn("pause", "--config", tmp_path / "gone.yaml", "--state", firn.state).stderr
+    wait_for(lambda: metric(firn, "firn_paused"))
+
+
+def test_a_folder_in_quotes_is_no_new_ledger():
+    done = run_firn("pause", "--state", '"/var/lib/firn"', check=False)
+    assert done.returncode == 2 and "a shell was meant to expand" in done.stderr

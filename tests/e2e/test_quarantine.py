@@ -65,3 +65,8 @@ def test_a_mistaken_command_lifts_nothing(firn, shapes):
         done = quarantine(firn, *arguments)
         assert done.returncode == status and cause in done.stderr
     assert len(listed(firn)) == 2
+
+
+def test_an_empty_shape_does_not_lift_a_whole_team(firn):
+    done = run_firn("quarantine", "lift", "", "--team", "everyone", "--state", firn.state, check=False)
+    assert done.returncode == 2 and "'shape' is empty" in done.stderr

@@ -325,3 +325,15 @@ def test_a_session_needs_no_postgres_once_its_refused_uses_have_been_retried(
     assert session.run(firn) == REWRITTEN
     with postgres.stopped():
         assert session.run(firn) == REWRITTEN
+
+
+def test_a_database_that_comes_back_empty_lifts_no_pause(postgres, database, start_replica, ledger):
+    firn = start_replica()
+    run_firn("pause", "--state", firn.state)
+    wait_for(lambda: metric(firn, "firn_paused"))
+    postgres.run(f"drop database {database} with (force)")
+    postgres.run(f"create database {database}")
+    errors = metric(firn, "firn_ledger_errors_total")
+    wait_for(lambda: metric(firn, "firn_ledger_errors_total") > errors + 12 or events(firn, "resumed"))
+    assert metric(firn, "firn_paused") == 1
+    assert ledger("select count(*) from pg_tables where schemaname = 'public'") == "0"

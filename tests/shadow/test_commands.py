@@ -207,6 +207,22 @@ def test_doctor_names_each_thing_that_is_wrong(command, warehouse, tmp_path):
     assert "Grant the role to the service user" in done.stdout
 
 
+def test_doctor_passes_once_its_remedies_are_given(command, warehouse):
+    def ignores_case(request, answer):
+        request.json["sqlText"] = (
+            "select * from (values ('QUOTED_IDENTIFIERS_IGNORE_CASE', 'true'),"
+            " ('USE_CACHED_RESULT', 'false')) "
+            't ("key", "value")'
+        )
+        return answer(request)
+
+    warehouse.faults.intercept(ignores_case, sql="show parameters", times=None)
+    warehouse.faults.refuse_to_compile("information_schema")
+    assert len(failed_checks(command("doctor"))) == 2
+    remedies = ["--catalog", "columns.csv", "--account-parameter", "QUOTED_IDENTIFIERS_IGNORE_CASE=true"]
+    assert command("doctor", *remedies).returncode == 0
+
+
 def test_doctor_stops_at_an_untrusted_certificate_or_a_refused_login(command, certificates):
     assert failed_checks(command("doctor", **{"--upstream-ca": certificates.ca})) == [
         "Snowflake answers over TLS"
