@@ -13,9 +13,9 @@ bool may_be_on_its_way(const Statement& statement) {
     const auto progress = statement->lock();
     const ledger::Decision& decision = progress->decision;
     const bool is_unanswered = decision.outcome == ledger::Outcome::pending && decision.query_id.empty();
-    const bool is_checked_and_sent =
-        decision.compiled_first && progress->attempts.sent > progress->attempts.turned_away;
-    return is_unanswered && (decision.was_resent() || is_checked_and_sent);
+    const Attempts& attempts = progress->attempts;
+    const bool was_refused = attempts.sent > 0 && attempts.sent == attempts.turned_away;
+    return is_unanswered && !was_refused && (decision.was_resent() || decision.compiled_first);
 }
 
 Task<net::Response> cancel_on_arrival(Channel& channel, net::Request& http, const Statement& statement) {

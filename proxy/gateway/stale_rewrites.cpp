@@ -29,15 +29,15 @@ bool has_other_parameters(const snowflake::Session& now, const Decision& decisio
     return rule_out(for_this_request.parameters, decision.recipe, request.sql);
 }
 
+bool may_send_other_text(const Decision& decision, bool never_ran) {
+    return never_ran || decision.kind == to_string(StatementKind::query);
+}
+
 bool has_effects(const Progress& progress) {
     return progress.watch && progress.watch->effects;
 }
 
 }  // namespace
-
-bool may_send_other_text(const Decision& decision, bool never_ran) {
-    return never_ran || decision.kind == to_string(StatementKind::query);
-}
 
 Recourse recourse_for(const Submission& submission, const Decision& decision, bool never_ran) {
     const Caller& caller = submission.caller;
@@ -55,9 +55,10 @@ Recourse recourse_for(const Submission& submission, const Decision& decision, bo
     // A ledger that was away is no sign of a change, and must not fail a write.
     const bool is_outdated = may_have_changed || may_have_another_policy ||
                              (may_have_missed_one && may_send_other_text(decision, never_ran));
-    if (!is_outdated) {
-        return Recourse::none;
-    }
+    return is_outdated ? recourse_if_outdated(decision, never_ran) : Recourse::none;
+}
+
+Recourse recourse_if_outdated(const Decision& decision, bool never_ran) {
     if (may_send_other_text(decision, never_ran)) {
         return Recourse::send_as_written;
     }

@@ -13,12 +13,11 @@ enum class Recourse {
     refuse,
 };
 
-/// Than an earlier attempt had, under the same request id.
-bool may_send_other_text(const ledger::Decision& decision, bool never_ran);
-
 /// For an attempt that is about to be sent. `never_ran` is true if no earlier one can have got through.
 /// It takes the session's lock, which may be taken under a statement's but never the other way round.
 Recourse recourse_for(const Submission& submission, const ledger::Decision& decision, bool never_ran);
+/// The same for a rewrite that is known to be outdated.
+Recourse recourse_if_outdated(const ledger::Decision& decision, bool never_ran);
 
 /// Whether names that the statement does not qualify may now mean other objects than when it was planned.
 bool may_run_in_another_schema(const Caller& caller, const ledger::Decision& decision);

@@ -5,6 +5,7 @@
 #include "proxy/gateway/plan/lasting_effects.hpp"
 #include "proxy/net/loop.hpp"
 #include "proxy/snowflake/login.hpp"
+#include "proxy/snowflake/statement_words.hpp"
 
 namespace firn::proxy::gateway {
 namespace {
@@ -44,6 +45,13 @@ bool may_send_again(const Statement& statement, const snowflake::StatementReques
     }
     const bool is_known_text = statement->lock()->text_hash.has_value();
     return is_known_text || outline(request.sql).kind == StatementKind::query;
+}
+
+/// A decision from the ledger does not say what its statement does to the catalog.
+bool may_be_restored_ddl(const Progress& progress) {
+    const Decision& decision = progress.decision;
+    return !progress.text_hash && !progress.watch && decision.kind != to_string(StatementKind::query) &&
+           decision.reason != reasons::mode_off.code;
 }
 
 Answer not_repeated() {
@@ -243,7 +251,9 @@ Task<> Statements::wait_for_turn(Submission& submission, const Statement& statem
 Task<std::optional<net::Response>> Statements::decide(Submission& submission, const Statement& statement,
                                                       Turn& turn) {
     Plan plan;
-    turn.begin_delay();
+    if (!snowflake::starts_as_a_query(submission.request.sql)) {
+        turn.begin_delay();
+    }
     co_await planner_.plan(submission, plan);
     if (plan.hands_off == reasons::session_in_doubt) {
         changes_.inquire(submission);
@@ -285,12 +295,8 @@ Task<std::optional<net::Response>> Statements::check(Submission& submission, con
     co_return std::move(refusal);
 }
 
-/// A decision from the ledger does not say what its DDL does.
 void Statements::watch_again(const Submission& submission, const Statement& statement) {
-    if (const auto progress = statement->lock(); progress->text_hash || progress->watch ||
-                                                 progress->decision.outcome != ledger::Outcome::pending ||
-                                                 progress->decision.kind == to_string(StatementKind::query) ||
-                                                 progress->decision.reason == reasons::mode_off.code) {
+    if (!may_be_restored_ddl(*statement->lock())) {
         return;
     }
     if (auto watch = watch_unanalyzed(submission, nullptr)) {
@@ -315,11 +321,9 @@ Recourse Statements::reconsider(const Submission& submission, const Statement& s
             turn.take_head_start();
         }
         note_session(caller, *progress);
-        if (may_send_other_text(progress->decision, never_ran)) {
-            objection = planner_.late_objection(caller, *progress, never_ran);
-        }
-        recourse =
-            objection ? Recourse::send_as_written : recourse_for(submission, progress->decision, never_ran);
+        objection = planner_.late_objection(caller, *progress, never_ran);
+        recourse = objection ? recourse_if_outdated(progress->decision, never_ran)
+                             : recourse_for(submission, progress->decision, never_ran);
         mind_ddl_in_doubt(caller, *progress);
         recorder_.sending(*progress);
     }

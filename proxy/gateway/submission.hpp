@@ -38,8 +38,6 @@ struct Caller {
     bool began_change = false;  ///< This call put it there.
     /// It may change the role, the database, the schema, or a parameter that bears on a rewrite.
     bool may_outdate_rewrites = false;
-    /// By USE, in an unknown session. The ledger may yet identify that, with a way back which would undo it.
-    bool chooses_warehouse = false;
 };
 
 /// One attempt by the client to run a statement.

@@ -29,12 +29,7 @@ void CatalogKeeper::replace(std::shared_ptr<const Catalog> catalog, Deadline as_
         const auto shared = shared_.lock();
         shared->latest.swap(catalog);
         shared->as_of = as_of;
-        std::erase_if(shared->redefined, [&](const auto& entry) {
-            const bool is_included = entry.second < as_of;
-            shared->last_dropped =
-                is_included ? std::max(shared->last_dropped, entry.second) : shared->last_dropped;
-            return is_included;
-        });
+        std::erase_if(shared->redefined, [&](const auto& entry) { return entry.second < as_of; });
         is_in_use_ = true;
         ++shared->changes;
     }
@@ -59,39 +54,32 @@ void CatalogKeeper::invalidate(const ObjectName& name) {
     shared->changes += is_listed ? 1 : 0;
 }
 
-void CatalogKeeper::invalidate_all(const RunningDdl::Names& names) {
+void CatalogKeeper::invalidate_all(const RecentDdl::Names& names) {
     for (const ObjectName& name : names) {
         invalidate(name);
     }
 }
 
 void CatalogKeeper::begin_ddl(const std::string& key, const std::vector<ObjectName>& names) {
-    running_.lock()->begin(key, names, Clock::now());
+    ddl_.lock()->begin(key, names, Clock::now());
 }
 
 void CatalogKeeper::end_ddl(const std::string& key, bool invalidates) {
-    const auto running = running_.lock();
-    const RunningDdl::Names names = running->end(key);
+    const auto ddl = ddl_.lock();
+    const RecentDdl::Names names = ddl->end(key, Clock::now());
     if (invalidates) {
         invalidate_all(names);
     }
 }
 
 bool CatalogKeeper::may_have_changed(const ObjectName& table, Deadline since, const std::string& own_key) {
-    if (running_.lock()->touches(table, own_key)) {
-        return true;
-    }
-    const auto shared = shared_.lock();
-    return shared->last_dropped >= since || std::ranges::any_of(table.holders(), [&](const ObjectName& name) {
-               const auto found = shared->redefined.find(name);
-               return found != shared->redefined.end() && found->second >= since;
-           });
+    return ddl_.lock()->touches(table, since, own_key);
 }
 
 void CatalogKeeper::keep_up() {
     {
-        const auto running = running_.lock();
-        invalidate_all(running->end_overdue(Clock::now()));
+        const auto ddl = ddl_.lock();
+        invalidate_all(ddl->end_overdue(Clock::now()));
     }
     publish_if_changed();
 }

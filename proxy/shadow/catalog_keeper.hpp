@@ -7,7 +7,7 @@
 #include "proxy/base/guarded.hpp"
 #include "proxy/base/log.hpp"
 #include "proxy/base/periodic.hpp"
-#include "proxy/shadow/running_ddl.hpp"
+#include "proxy/shadow/recent_ddl.hpp"
 
 namespace firn::proxy::shadow {
 
@@ -27,6 +27,8 @@ public:
     void begin_ddl(const std::string& key, const std::vector<ObjectName>& names);
     /// Once its end is known. Any other key is ignored.
     void end_ddl(const std::string& key, bool invalidates);
+    /// For DDL that did not run.
+    void withdraw_ddl(const std::string& key) { ddl_.lock()->withdraw(key); }
     /// Whether there has been a catalog, which a rewrite may rest on.
     bool is_in_use() const { return is_in_use_; }
     /// Whether DDL, other than the statement's with `own_key`, is running on the table or has ended `since`.
@@ -37,19 +39,18 @@ private:
         std::shared_ptr<const Catalog> latest;
         Deadline as_of;
         std::map<ObjectName, Deadline> redefined;
-        Deadline last_dropped;  ///< The latest time that a new catalog has taken out of `redefined`.
         /// `latest` is in force while these are equal.
         std::uint64_t changes = 0;
         std::uint64_t changes_published = 0;
     };
 
-    void invalidate_all(const RunningDdl::Names& names);
+    void invalidate_all(const RecentDdl::Names& names);
     void keep_up();
     void publish_if_changed();
 
     const Publish publish_;
     Log& log_;
-    Guarded<RunningDdl> running_;  ///< Locked before `shared_`, and until what ends is noted there.
+    Guarded<RecentDdl> ddl_;  ///< Locked before `shared_`, and until what ends is noted there.
     Guarded<Shared> shared_;
     std::atomic<bool> is_in_use_ = false;
     Periodic thread_;  ///< Last, so that it ends before what it uses.

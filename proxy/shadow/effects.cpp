@@ -145,9 +145,11 @@ private:
         if (tokens_[at].is_any({"ON", ","})) {
             return {};
         }
+        const bool adds_if_missing = tokens_[at].word() == "IF" && tokens_[at + 1].is("NOT");
         if (tokens_[at].word() == "IF") {
-            at += tokens_[at + 1].is("NOT") ? 3 : 2;
+            at += adds_if_missing ? 3 : 2;
         }
+        effects_.may_change_types |= !adds_if_missing && !is_temporary;
         const std::vector<std::string> name = name_at(at);
         last_defined_ = last_part_of(name);
         if (is_temporary) {
@@ -251,7 +253,8 @@ bool Effects::empty() const {
 }
 
 void Effects::redefine_everything(std::string_view unread) {
-    if (snowflake::mentions(unread, "TEMP") || snowflake::mentions(unread, "VOLATILE")) {
+    may_change_types |= !unread.empty();
+    if (snowflake::has_one_of(unread, {"TEMP", "TEMPORARY", "VOLATILE"})) {
         temporary.emplace_back();
     }
     redefined.emplace_back();

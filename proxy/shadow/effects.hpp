@@ -41,6 +41,9 @@ struct Effects {
     /// What `redefined` is if the session's database and schema are not known.
     std::vector<ObjectName> redefined_in_any_schema;
 
+    /// False if all its DDL only adds what is missing, or makes a temporary object.
+    bool may_change_types = false;
+
     bool needs_binds = false;    ///< A name or a statement is in a bind whose value was not given.
     bool runs_a_string = false;  ///< By EXECUTE IMMEDIATE, which can fail after part of it has run.
 

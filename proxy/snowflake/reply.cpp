@@ -164,7 +164,7 @@ net::Response not_repeated_reply() {
     return net::make_response(
         200, "application/json",
         R"({"data":{"sqlState":"57014"},"code":"000604","success":false,"message":"firn did not repeat this )"
-        R"(statement: its session may have changed since an earlier attempt, which may have run."})");
+        R"(statement: its session or tables may have changed since an earlier attempt, which may have run."})");
 }
 
 net::Response empty_success() {

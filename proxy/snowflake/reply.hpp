@@ -44,7 +44,7 @@ struct Reply {
 
 /// What Snowflake answers to a statement that was cancelled.
 net::Response cancelled_reply();
-/// For a retry that firn will not send, since its session has changed.
+/// For a retry that firn will not send, since its session or its tables have changed.
 net::Response not_repeated_reply();
 /// What Snowflake answers to a cancel that worked.
 net::Response empty_success();

@@ -137,13 +137,21 @@ bool only_looks_or_transfers(std::string_view sql) {
     return is_alone_with_one_of(verbs, sql);
 }
 
+bool starts_as_a_query(std::string_view sql) {
+    const std::string verb = first_word(sql);
+    return verb == "SELECT" || verb == "WITH";
+}
+
 bool has_ddl_verb(std::string_view sql) {
-    constexpr std::array<std::string_view, 4> verbs = {"CREATE", "ALTER", "DROP", "UNDROP"};
+    return has_one_of(sql, {"CREATE", "ALTER", "DROP", "UNDROP"});
+}
+
+bool has_one_of(std::string_view sql, std::initializer_list<std::string_view> words) {
     for (const auto* at = sql.begin(); at != sql.end();) {
         const auto* const first = std::find_if(at, sql.end(), is_in_word);
         at = std::find_if_not(first, sql.end(), is_in_word);
-        const auto is_this = [&](std::string_view verb) { return equals_ignoring_case({first, at}, verb); };
-        if (std::ranges::any_of(verbs, is_this)) {
+        const auto is_this = [&](std::string_view word) { return equals_ignoring_case({first, at}, word); };
+        if (std::ranges::any_of(words, is_this)) {
             return true;
         }
     }

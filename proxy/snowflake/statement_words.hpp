@@ -16,10 +16,14 @@ bool mentions(std::string_view sql, std::string_view letters);
 /// Whether it is plainly one query, or one statement that writes rows. Quick enough to ask of every one.
 bool is_only_about_rows(std::string_view sql);
 
+bool starts_as_a_query(std::string_view sql);
+
 /// Whether it is plainly one SHOW, DESCRIBE, EXPLAIN, LIST, PUT or GET.
 bool only_looks_or_transfers(std::string_view sql);
 
-/// CREATE, ALTER, DROP or UNDROP as a whole word, even in a literal or a comment.
+/// As a whole word, even in a literal or a comment.
+bool has_one_of(std::string_view sql, std::initializer_list<std::string_view> words);
+/// CREATE, ALTER, DROP or UNDROP, in that way.
 bool has_ddl_verb(std::string_view sql);
 
 /// In any other, such as CREATE TABLE AS or PUT, a word like USE is only a name, a literal or a comment.

@@ -10,6 +10,7 @@ from tests.e2e.support import (
     TOTAL,
     during_compile_check,
     events,
+    fail_after_compile_check,
     new_id,
     poll_to_end,
     retry,
@@ -21,6 +22,7 @@ from tests.warehouse.messages import Response
 
 IN_DOUBT = ("forwarded", "catalog_in_doubt")
 TEXT_KEYS = "select '1'::text k union all select '01'"
+STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
 RETYPE = f"create or replace table demo.numbers.d as {TEXT_KEYS}"
 
 
@@ -127,7 +129,7 @@ def test_ddl_during_a_compile_check_stops_the_rewrite(warehouse, two_schemas, lo
     firn, client = two_schemas
     other = log_in(firn)
     during_compile_check(warehouse, "insert", lambda: other.query(RETYPE))
-    assert treatment(firn, client.query(f"insert into demo.public.sums {TOTAL}")) == IN_DOUBT
+    assert treatment(firn, client.query(STORE_TOTAL)) == IN_DOUBT
     assert warehouse.run("select * from sums") == [(200,)]
 
 
@@ -139,19 +141,40 @@ def lose_the_writes_reply(warehouse, sql):
     warehouse.faults.intercept(answer_only_the_check, times=2, sql=sql)
 
 
-def test_ddl_does_not_fail_the_retry_of_a_write_that_has_run(warehouse, two_schemas, log_in):
+@pytest.mark.parametrize(
+    "ddl",
+    [
+        "create schema if not exists demo.numbers",
+        "create temporary table d (k text)",
+        "create or replace table demo.public.unrelated (a int)",
+    ],
+)
+def test_harmless_ddl_does_not_fail_the_retry_of_a_write(warehouse, two_schemas, log_in, export_again, ddl):
     (firn, client), request_id = two_schemas, new_id()
-    insert = f"insert into demo.public.sums {TOTAL}"
     lose_the_writes_reply(warehouse, "insert")
-    assert client.query(insert, request_id).status == 503
-    log_in(firn).query(RETYPE)
-    assert retry(client, insert, request_id).json["success"]
+    assert client.query(STORE_TOTAL, request_id).status == 503
+    other = log_in(firn)
+    other.query("use schema numbers")
+    assert other.query(ddl).json["success"]
+    export_again(firn)
+    assert retry(client, STORE_TOTAL, request_id).json["success"]
     assert warehouse.run("select * from sums") == [(100,)]
 
 
-def test_ddl_counts_if_only_its_retry_comes_after_a_restart(warehouse, two_schemas):
+@pytest.mark.parametrize("ddl", [RETYPE, f"create temporary table d as {TEXT_KEYS}"])
+def test_a_write_that_may_have_run_is_not_repeated_on_other_types(warehouse, two_schemas, ddl):
+    (_, client), request_id = two_schemas, new_id()
+    fail_after_compile_check(warehouse, 503)
+    assert client.query(STORE_TOTAL, request_id).status == 503
+    client.query(ddl)
+    assert retry(client, STORE_TOTAL, request_id).json["message"].startswith("firn did not repeat")
+    assert warehouse.run("select * from sums") == []
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_ddl_counts_if_only_its_retry_comes_after_a_restart(warehouse, two_schemas, status):
     (firn, client), request_id = two_schemas, new_id()
-    warehouse.faults.status(429)
+    warehouse.faults.status(status)
     client.query(RETYPE, request_id)
     client.close()
     firn.restart()
@@ -178,12 +201,17 @@ def test_a_status_that_says_so_ends_async_ddl(warehouse, two_schemas, export_aga
     assert total(firn, client) == ("100", ("rewritten", "enforced"))
 
 
-def test_ddl_without_a_session_puts_nothing_in_doubt(warehouse, two_schemas):
+def test_the_ddl_of_an_unknown_session_counts_unless_snowflake_refuses_the_session(
+    warehouse, two_schemas, log_in
+):
     firn, client = two_schemas
-    warehouse.faults.status(503)
-    with RawClient(firn) as nobody:
-        assert nobody.query("drop table identifier($t)").status == 503
-    assert total(firn, client) == ("100", ("rewritten", "enforced"))
+    with RawClient(firn) as stranger:
+        stranger.query(RETYPE)
+        assert total(firn, client) == ("100", ("rewritten", "enforced"))
+        stranger.token = log_in(warehouse).token
+        warehouse.faults.reset_after_running(sql="create")
+        stranger.query(RETYPE)
+    assert total(firn, client) == ("200", IN_DOUBT)
 
 
 def test_a_statements_own_ddl_does_not_stop_its_rewrite_or_its_retry(warehouse, two_schemas):

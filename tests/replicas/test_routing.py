@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.e2e.routing import HEAVY, LARGE, LIGHT, OWN, at_login, policy
-from tests.e2e.support import events, line_of, metric, post
+from tests.e2e.support import events, line_of, metric, poll_to_end, post
 from tests.harness import RawClient, run_firn, shop, wait_for
 from tests.replicas.support import Session
 from tests.warehouse.accounts import ACCOUNT
@@ -187,6 +187,18 @@ def test_a_pause_in_an_outage_undoes_no_use_at_the_other_replica(
         ran(session, (b, f"use warehouse {MEDIUM}"))
         post(a, "/pause")
         assert ran(session, *[(a, LIGHT)] * 3) == [MEDIUM] * 3
+
+
+def test_a_polled_use_in_an_outage_stands(warehouse, postgres, start_replica, log_in, ran):
+    warehouse.add_warehouse(MEDIUM, "Medium")
+    a, b = start_replica(policy()), start_replica(policy())
+    session = log_in(a, b)
+    assert ran(session, (a, HEAVY)) == [LARGE]
+    with outage(postgres, log_in, a, b):
+        warehouse.faults.answer_on_poll("use warehouse", times=1)
+        assert poll_to_end(session.at(b), session.query(b, f"use warehouse {MEDIUM}")).json["success"]
+    wait_for(lambda: line_of(b, session.query(b, LIGHT))["user"] == "ANALYST")
+    assert ran(session, *[(b, LIGHT)] * 3) == [MEDIUM] * 3
 
 
 def test_a_mistyped_use_in_an_outage_leaves_the_way_back(postgres, start_replica, log_in, ran):

@@ -156,6 +156,31 @@ def test_a_write_is_not_sent_once_its_client_has_hung_up_and_may_have_rolled_bac
     assert not warehouse.executed("insert")
 
 
+def test_an_abort_at_the_other_replica_that_passes_a_checked_write_is_sent_again(
+    warehouse, pair, open_session
+):
+    def let_the_write_arrive_afterwards(request, answer):
+        response = answer(request)
+        network.release()
+        running.wait_until_reached()
+        return response
+
+    def hold_the_write():
+        gates.extend([warehouse.faults.hold_on_the_network("insert"), warehouse.faults.hold("insert")])
+
+    a, b = pair
+    session, table, request_id, gates = open_session(a, b), new_table(warehouse), new_id(), []
+    support.during_compile_check(warehouse, "insert", hold_the_write)
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(session.query, a, f"insert into {table} {QUERY}", request_id=request_id)
+        network, running = wait_for(lambda: gates)
+        network.wait_until_reached()
+        warehouse.faults.intercept(let_the_write_arrive_afterwards, path="/queries/v1/abort-request")
+        session.at(b).request("POST", "/queries/v1/abort-request", {"requestId": request_id})
+        running.release()
+        assert reply.result().json["code"] == "000604"
+
+
 def test_the_text_of_a_failed_rewrite_does_not_run_after_a_use_at_the_other_replica(
     warehouse, elsewhere, pair, open_session
 ):

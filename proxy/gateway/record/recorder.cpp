@@ -136,7 +136,6 @@ void Recorder::running(const Statement& statement, const Reply& reply, std::opti
             save(*progress);
         }
         query_id = progress->decision.query_id;
-        note_running_ddl(*progress);
     }
     if (!query_id.empty()) {
         tracker_.follow(query_id, statement, std::move(original));
@@ -155,6 +154,8 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
     const bool first = decision.outcome == Outcome::pending;
     const Outcome outcome = outcome_of(reply);
     const bool has_ended = outcome == Outcome::succeeded || outcome == Outcome::failed;
+    // Anybody could have sent that, so it must not keep rewrites back for days.
+    const bool is_of_nobody = decision.context.user.empty() && decision.query_id.empty();
     if (progress->has_unconfirmed_context && !has_ended && decision.query_id.empty()) {
         decision.context = {};
     }
@@ -172,13 +173,10 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
             write_line(*progress, treatment, true);
         }
     }
-    if (outcome == Outcome::detached) {
-        note_running_ddl(*progress);
-    }
     if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
     }
-    if (has_ended && decision.kind != to_string(StatementKind::query)) {
+    if ((has_ended || is_of_nobody) && decision.kind != to_string(StatementKind::query)) {
         // Shadow mode hears only of the first outcome, which may have been no end.
         shadow_.catalog().end_ddl(decision.key, !first);
     }
@@ -191,14 +189,7 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
 
 void Recorder::sending(Progress& progress) {
     ++progress.attempts.sent;
-    // That of an unknown session counts once Snowflake has accepted it.
-    if (!progress.decision.context.user.empty()) {
-        note_running_ddl(progress);
-    }
-}
-
-void Recorder::note_running_ddl(const Progress& progress) {
-    if (const auto& watch = progress.watch; watch && watch->effects && !watch->redefined().empty()) {
+    if (const auto& watch = progress.watch; watch && watch->effects && watch->effects->may_change_types) {
         shadow_.catalog().begin_ddl(progress.decision.key, watch->redefined());
     }
 }
@@ -210,7 +201,7 @@ void Recorder::ended_unseen(const std::string& key) {
 void Recorder::turned_away(const Statement& statement) {
     const auto progress = statement->lock();
     if (++progress->attempts.turned_away == progress->attempts.sent) {
-        shadow_.catalog().end_ddl(progress->decision.key, false);
+        shadow_.catalog().withdraw_ddl(progress->decision.key);
     }
 }
 

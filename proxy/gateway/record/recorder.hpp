@@ -53,7 +53,6 @@ public:
     void quarantine(const ledger::Decision& decision);
 
 private:
-    void note_running_ddl(const Progress& progress);
     void note_outcome(const Statement& statement, const snowflake::Reply& reply, Via via);
     /// Runs `paperwork` now, or for a query after the replies that are under way.
     void now_or_when_idle(const Statement& statement, std::function<void()> paperwork);

@@ -78,7 +78,9 @@ struct OpenSession {
     UnderWay under_way;
     /// Counts what can make a rewrite wrong, and has left this process or was read from another replica.
     std::uint64_t changes_sent = 0;
-    bool has_chosen_warehouse = false;  ///< By USE. Noted only of a placeholder.
+    /// Of a placeholder: the keys of its statements with USE WAREHOUSE, bar those that failed. An empty one
+    /// stands for good. The ledger may yet identify the session, with a way back that would undo them.
+    std::vector<std::string> warehouse_choices;
     /// Of a placeholder for an unknown session: the copy from the ledger that has taken its place.
     std::shared_ptr<Guarded<OpenSession>> successor;
 };

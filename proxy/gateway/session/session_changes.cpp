@@ -226,7 +226,10 @@ void SessionChanges::take_in(const Caller& caller, Report& report, const Answer&
         sessions_.change(open->successor, [&](Session& heir) { follow_change(heir, caller, answer); });
         return;
     }
-    open->has_chosen_warehouse |= caller.chooses_warehouse && answer.reply.state == State::succeeded;
+    const State state = answer.reply.state;
+    if ((state == State::failed || state == State::did_not_compile) && !caller.change_key.empty()) {
+        std::erase(open->warehouse_choices, caller.change_key);
+    }
     Session& session = open->session;
     const bool has_other_context = after.context != before.context;
     if (!session.context_in_doubt && !has_other_context && after.parameters == before.parameters) {

@@ -22,7 +22,7 @@ void inherit(OpenSession& heir, const OpenSession& placeholder) {
     Session& session = heir.session;
     session.parameters.take_change({}, placeholder.session.parameters);
     session.temporaries.add_all(placeholder.session.temporaries);
-    if (placeholder.has_chosen_warehouse) {
+    if (!placeholder.warehouse_choices.empty()) {
         session.placement = {};
     }
     if (placeholder.disturbances == 0) {

@@ -121,7 +121,8 @@ void Turn::begin_delay() {
 
 void Turn::begin_check() {
     count_as_sent();  // The check is too slow for the whole queue to wait for.
-    if (is_delayed_) {
+    begin_delay();
+    if (shared_) {
         const auto open = shared_->lock();
         head_start_in(*open).delayed_from = Clock::now();
         was_checked_ = true;

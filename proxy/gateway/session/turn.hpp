@@ -36,9 +36,9 @@ public:
     /// Holds back the session's changes. Call it before the last look at the session: a change then either
     /// shows there, or waits.
     void take_head_start();
-    /// Before firn plans the statement. If that takes long, it holds back what must not pass it.
+    /// Before firn plans a statement that may write. If that takes long, it holds back what must not pass it.
     void begin_delay();
-    /// Within a delay, before a compile check. It then holds those back at once.
+    /// A delay for a compile check, which holds those back at once.
     void begin_check();
     /// It goes on holding them for a head start at most. Any further call does nothing.
     void end_delay();

@@ -66,6 +66,21 @@ routing::InFlight in_flight(const Submission& submission, const Plan& plan) {
     return statement;
 }
 
+void note_choice_of_unknown(const Caller& caller, const Plan& plan) {
+    constexpr std::size_t most_to_follow = 4;
+    const routing::Choice choice = plan.analysis ? plan.analysis->effects.choice : routing::Choice::none;
+    if (!caller.shared || choice < routing::Choice::in_a_script) {
+        return;
+    }
+    const auto open = caller.shared->lock();
+    std::vector<std::string>& choices = open->warehouse_choices;
+    if (choice == routing::Choice::alone && choices.size() < most_to_follow) {
+        choices.push_back(caller.change_key);
+    } else {
+        choices.assign(1, "");
+    }
+}
+
 /// The routing code, which must not claim a size that the statement did not get.
 std::string_view routing_of(const Destination& destination, const Arrival& arrival) {
     if (!destination.hinted.empty()) {
@@ -85,15 +100,14 @@ std::string_view routing_of(const Destination& destination, const Arrival& arriv
 
 }  // namespace
 
-Task<std::optional<net::Response>> Router::place(Submission& submission, const Statement& statement,
+Task<std::optional<net::Response>> Router::place(const Submission& submission, const Statement& statement,
                                                  Plan& plan) {
     const snowflake::Session& session = submission.caller.session;
     if (submission.request.describe_only) {
         co_return std::nullopt;
     }
     if (!session.identified) {
-        submission.caller.chooses_warehouse =
-            plan.analysis && plan.analysis->effects.choice >= routing::Choice::in_a_script;
+        note_choice_of_unknown(submission.caller, plan);
         co_return std::nullopt;
     }
     Destination destination;

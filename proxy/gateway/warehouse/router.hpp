@@ -19,7 +19,8 @@ public:
           shadow_(shadow) {}
 
     /// Once for each statement. Returns Snowflake's reply if it refused the session itself.
-    Task<std::optional<net::Response>> place(Submission& submission, const Statement& statement, Plan& plan);
+    Task<std::optional<net::Response>> place(const Submission& submission, const Statement& statement,
+                                             Plan& plan);
     /// For each attempt: names the decided warehouse in an SQL API request.
     Task<> address(Submission& submission, const Statement& statement);
     void finished(const ledger::Decision& decision);

@@ -288,6 +288,14 @@ TEST(Effects, ANameInAStringOrABindMayBeATemporaryTables) {
     EXPECT_EQ(objection_to("select a from t"), "temporary_table");
 }
 
+TEST(Effects, TextThatIsNotReadMakesATemporaryOnlyByAWholeWord) {
+    Effects effects;
+    effects.redefine_everything("create table attempts (a int)");
+    EXPECT_TRUE(effects.temporary.empty());
+    effects.redefine_everything("create temp table t (a int)");
+    EXPECT_EQ(effects.temporary, std::vector<std::string>{""});
+}
+
 TEST(Effects, WithoutAutocommitAWriteOpensATransaction) {
     SessionState session;
     session.apply(effects_of("update t set a = 1", "", ""), true);
