@@ -61,17 +61,19 @@ bool has_expired(const net::TlsContext& server) {
     return net::expiry_of(server) < std::time(nullptr);
 }
 
-net::TlsContext valid_tls(const ServiceSettings& settings) {
-    net::TlsContext server = net::server_tls(settings.certificate_file, settings.key_file);
-    if (has_expired(server)) {
-        throw std::runtime_error("the certificate " + settings.certificate_file + " has expired");
-    }
-    // Its issuer's clock may be a little ahead.
+/// A little before it is valid, since its issuer's clock may be ahead.
+std::time_t usable_from(const net::TlsContext& server) {
     constexpr std::time_t ten_minutes = 600;
-    if (net::start_of(server) > std::time(nullptr) + ten_minutes) {
-        throw std::runtime_error("the certificate " + settings.certificate_file + " is not valid yet");
+    return net::start_of(server) - ten_minutes;
+}
+
+void require_valid(const net::TlsContext& server, const std::string& file) {
+    if (has_expired(server)) {
+        throw std::runtime_error("the certificate " + file + " has expired");
     }
-    return server;
+    if (usable_from(server) > std::time(nullptr)) {
+        throw std::runtime_error("the certificate " + file + " is not valid yet");
+    }
 }
 
 net::Server::Loops start_loops(std::size_t count) {
@@ -115,8 +117,9 @@ public:
 
     /// Runs on the main thread, which has nothing else to do and so may wait for the disk.
     void keep_house(bool reload_everything) {
-        if (certificate_files_.changed() || reload_everything) {
-            reload("certificate", [this] { tls_.set(valid_tls(settings_)); });
+        const bool is_due = certificate_due_at_ && *certificate_due_at_ <= std::time(nullptr);
+        if (certificate_files_.changed() || reload_everything || is_due) {
+            reload("certificate", [this] { load_certificate(); });
         }
         if ((catalog_files_.changed() || reload_everything) && !settings_.catalog_file.empty()) {
             reload("catalog", [this] { load_catalog(); });
@@ -197,6 +200,16 @@ private:
     }
 
     /// A file that cannot be used leaves the last good one in force.
+    void load_certificate() {
+        certificate_due_at_.reset();
+        const net::TlsContext server = net::server_tls(settings_.certificate_file, settings_.key_file);
+        if (usable_from(server) > std::time(nullptr)) {
+            certificate_due_at_ = usable_from(server);
+        }
+        require_valid(server, settings_.certificate_file);
+        tls_.set(server);
+    }
+
     void reload(std::string_view what, const std::function<void()>& load) {
         json::Object fields;
         fields.string("what", what);
@@ -230,6 +243,7 @@ private:
     const ServiceSettings& settings_;
     Counters counters_;
     WatchedFiles certificate_files_{{settings_.certificate_file, settings_.key_file}};
+    std::optional<std::time_t> certificate_due_at_;  ///< Of one that was installed early.
     WatchedFiles catalog_files_{{settings_.catalog_file}};
     std::optional<fs::file_time_type> catalog_dated_;
     Deadline catalog_as_of_;
@@ -266,7 +280,7 @@ private:
 }  // namespace
 
 void check_files(const ServiceSettings& settings) {
-    valid_tls(settings);
+    require_valid(net::server_tls(settings.certificate_file, settings.key_file), settings.certificate_file);
     net::client_tls(settings.upstream_ca_file);
     const ledger::Location well_formed(settings.state);
     Metrics unused;

@@ -21,9 +21,9 @@ void Origins::add(const std::vector<std::pair<std::string, std::string>>& change
     }
 }
 
-std::set<std::string> Origins::of(const std::string& name) const {
-    std::set<std::string> found = {name};
-    for (std::vector<std::string> waiting = {name}; !waiting.empty();) {
+std::set<std::string> Origins::of(std::vector<std::string> names) const {
+    std::set<std::string> found;
+    for (std::vector<std::string> waiting = std::move(names); !waiting.empty();) {
         const std::string later = std::move(waiting.back());
         waiting.pop_back();
         for (const std::string& container : containers_of(later)) {
@@ -36,7 +36,6 @@ std::set<std::string> Origins::of(const std::string& name) const {
             }
         }
     }
-    found.erase(name);
     return found;
 }
 

@@ -14,8 +14,8 @@ class Origins {
 public:
     /// From a container to the one whose tables it gets.
     void add(const std::vector<std::pair<std::string, std::string>>& changes);
-    /// Every other name that the table may have had, however many steps ago.
-    std::set<std::string> of(const std::string& name) const;
+    /// Every name that these tables may have had, however many steps ago.
+    std::set<std::string> of(std::vector<std::string> names) const;
 
 private:
     std::set<std::pair<std::string, std::string>> changes_;

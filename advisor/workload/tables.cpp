@@ -213,18 +213,20 @@ private:
     /// Tables, and shared containers with a dot after them.
     std::set<std::string> used_by_other_names(const Origins& origins) const {
         std::set<std::string> used;
+        std::vector<std::string> names;
         for (const Job& job : workload_.jobs) {
             if (!job.facts.shared_container.empty() && !job.runs.empty()) {
                 used.insert(job.facts.shared_container + ".");
-                used.merge(origins.of(job.facts.shared_container + "."));
+                names.push_back(job.facts.shared_container + ".");
             }
         }
         for (const Table& table : workload_.tables) {
             const auto is_real = [](const Job* job) { return !job->facts.is_dbt_test; };
             if (table.may_have_other_readers || std::ranges::any_of(table.readers, is_real)) {
-                used.merge(origins.of(table.name));
+                names.push_back(table.name);
             }
         }
+        used.merge(origins.of(std::move(names)));
         return used;
     }
 

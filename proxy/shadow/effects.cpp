@@ -149,7 +149,7 @@ private:
         if (tokens_[at].word() == "IF") {
             at += adds_if_missing ? 3 : 2;
         }
-        effects_.may_change_types |= !adds_if_missing && !is_temporary;
+        effects_.may_change_types |= !adds_if_missing && !is_temporary && !keeps_its_columns(verb, at);
         const std::vector<std::string> name = name_at(at);
         last_defined_ = last_part_of(name);
         if (is_temporary) {
@@ -157,6 +157,14 @@ private:
         }
         redefine(kind, name);
         return kind;
+    }
+
+    bool keeps_its_columns(TokenIndex verb, TokenIndex name) const {
+        TokenIndex action = name + 1;
+        while (tokens_[action].is(".")) {
+            action += tokens_[action + 1].is(".") ? 1 : 2;
+        }
+        return tokens_[verb].word() == "ALTER" && tokens_[action].is_word({"ADD", "CLUSTER", "SET", "UNSET"});
     }
 
     /// `at` is RENAME TO or SWAP WITH.
@@ -177,7 +185,10 @@ private:
         }
         effects_.runs_a_string = true;
         if (!text || depth == deepest) {
-            return effects_.redefine_everything(tokens_.text_of(Range::of(at)));
+            // An escape may touch the word.
+            const std::string_view unread = tokens_.text_of(Range::of(at));
+            return effects_.assume_the_worst(snowflake::mentions(unread, "TEMP") ||
+                                             snowflake::mentions(unread, "VOLATILE"));
         }
         sql::NameTable names;
         const Tokens inner = sql::lex(*text, names);
@@ -252,11 +263,15 @@ bool Effects::empty() const {
     return !in_transaction && !ends_with_dml && parameters.empty() && redefined.empty();
 }
 
-void Effects::redefine_everything(std::string_view unread) {
-    may_change_types |= !unread.empty();
-    if (snowflake::has_one_of(unread, {"TEMP", "TEMPORARY", "VOLATILE"})) {
+void Effects::assume_the_worst(bool may_make_a_temporary) {
+    redefine_everything();
+    may_change_types = true;
+    if (may_make_a_temporary) {
         temporary.emplace_back();
     }
+}
+
+void Effects::redefine_everything() {
     redefined.emplace_back();
     redefined_in_any_schema.emplace_back();
 }

@@ -41,15 +41,16 @@ struct Effects {
     /// What `redefined` is if the session's database and schema are not known.
     std::vector<ObjectName> redefined_in_any_schema;
 
-    /// False if all its DDL only adds what is missing, or makes a temporary object.
+    /// False if all its DDL only adds something, sets a property, or makes a temporary object.
     bool may_change_types = false;
 
     bool needs_binds = false;    ///< A name or a statement is in a bind whose value was not given.
     bool runs_a_string = false;  ///< By EXECUTE IMMEDIATE, which can fail after part of it has run.
 
     bool empty() const;
-    /// `unread` is text whose DDL firn cannot follow.
-    void redefine_everything(std::string_view unread = {});
+    void redefine_everything();
+    /// For DDL that firn cannot follow.
+    void assume_the_worst(bool may_make_a_temporary);
 };
 
 /// From a bind's position, counted from 1, or its name.

@@ -37,7 +37,8 @@ private:
 
     Statements running_;
     Statements ended_;
-    Deadline last_forgotten_;  ///< The end of the latest that no longer fits into `ended_`.
+    /// The end of the latest that no longer fits into `ended_`.
+    Deadline last_forgotten_ = Deadline::min();
 };
 
 }  // namespace firn::proxy::shadow

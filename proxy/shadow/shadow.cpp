@@ -99,10 +99,7 @@ public:
         if (decision.outcome == ledger::Outcome::succeeded && decision.action != ledger::Action::fell_back) {
             count_and_sample(decision, watch, rows);
         }
-        // A script that failed may have got part of the way.
-        const bool may_be_script = decision.kind == to_string(StatementKind::multiple) ||
-                                   decision.kind.empty() || (watch->effects && watch->effects->runs_a_string);
-        if (watch->effects && (decision.outcome != ledger::Outcome::failed || may_be_script)) {
+        if (may_have_taken_effect(decision, *watch)) {
             follow(decision.session, *watch);
         }
     }
@@ -223,6 +220,16 @@ private:
 
 std::unique_ptr<Shadow> start_shadow(const ShadowSettings& settings, Surroundings surroundings) {
     return std::make_unique<RunningShadow>(settings, std::move(surroundings));
+}
+
+bool may_have_taken_effect(const Decision& decision, const Watch& watch) {
+    if (!watch.effects) {
+        return false;
+    }
+    // A script that failed may have got part of the way.
+    const bool may_be_script = decision.kind == to_string(StatementKind::multiple) || decision.kind.empty() ||
+                               watch.effects->runs_a_string;
+    return decision.outcome != ledger::Outcome::failed || may_be_script;
 }
 
 std::optional<ledger::Subject> hint_subject(const Decision& decision, const policy::Policy& policy) {

@@ -42,6 +42,9 @@ struct Surroundings {
 /// Destroying it cancels the trials that are running.
 std::unique_ptr<Shadow> start_shadow(const ShadowSettings& settings, Surroundings surroundings);
 
+/// Of the watch's `effects`, once the decision has an outcome.
+bool may_have_taken_effect(const ledger::Decision& decision, const Watch& watch);
+
 /// What is tried for the decision's hint. Unset if there is no hint, or it is no move between known sizes.
 std::optional<ledger::Subject> hint_subject(const ledger::Decision& decision, const policy::Policy& policy);
 

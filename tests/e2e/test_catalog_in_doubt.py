@@ -146,6 +146,8 @@ def lose_the_writes_reply(warehouse, sql):
     [
         "create schema if not exists demo.numbers",
         "create temporary table d (k text)",
+        "alter table d add column note text",
+        "create or replace table d as select nope from f",
         "create or replace table demo.public.unrelated (a int)",
     ],
 )
@@ -155,7 +157,7 @@ def test_harmless_ddl_does_not_fail_the_retry_of_a_write(warehouse, two_schemas,
     assert client.query(STORE_TOTAL, request_id).status == 503
     other = log_in(firn)
     other.query("use schema numbers")
-    assert other.query(ddl).json["success"]
+    assert other.query(ddl).json["success"] == ("nope" not in ddl)
     export_again(firn)
     assert retry(client, STORE_TOTAL, request_id).json["success"]
     assert warehouse.run("select * from sums") == [(100,)]

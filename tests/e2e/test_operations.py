@@ -132,20 +132,25 @@ def test_certificates_reload_without_dropping_a_connection(start_firn, log_in, t
     assert ids_in(client.query(QUERY)) == QUERY_IDS and client.http.sock is connection
 
 
-def test_a_certificate_that_is_not_valid_yet_replaces_no_good_one(start_firn, tmp_path):
+def test_a_certificate_that_is_not_valid_yet_is_loaded_only_when_its_time_comes(start_firn, tmp_path):
     live = make_certificates(tmp_path / "live")
     firn = start_firn(certificates=live)
     good = served_certificate(firn)
     key = serialization.load_pem_private_key(live.key.read_bytes(), None)
     name = x509.load_pem_x509_certificate(live.cert.read_bytes()).subject
-    tomorrow = datetime.now(UTC) + timedelta(days=1)
-    early = x509.CertificateBuilder(name, name, key.public_key(), 1, tomorrow, tomorrow + timedelta(days=1))
-    (tmp_path / "early.pem").write_bytes(
-        early.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
-    )
-    (tmp_path / "early.pem").replace(live.cert)
+
+    def install_one_that_starts_in(delay):
+        start = datetime.now(UTC) + delay
+        early = x509.CertificateBuilder(name, name, key.public_key(), 1, start, start + timedelta(days=1))
+        pem = early.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+        (tmp_path / "early.pem").write_bytes(pem)
+        (tmp_path / "early.pem").replace(live.cert)
+
+    install_one_that_starts_in(timedelta(days=1))
     assert "is not valid yet" in wait_for(lambda: events(firn, "reload_failed"))[0]["cause"]
     assert served_certificate(firn) == good
+    install_one_that_starts_in(timedelta(minutes=10, seconds=4))
+    wait_for(lambda: events(firn, "reloaded"))
 
 
 def test_an_expired_certificate_replaces_no_good_one(start_firn, tmp_path):

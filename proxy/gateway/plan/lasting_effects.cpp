@@ -33,7 +33,7 @@ shadow::Effects read_effects(const Submission& submission) {
     // One statement names its object at its start. A script can do so anywhere.
     if (start.size() < request.sql.size() && request.sql.find(';') != std::string::npos &&
         snowflake::has_ddl_verb(std::string_view(request.sql).substr(small_text - longest_heading))) {
-        effects.redefine_everything(request.sql);
+        effects.assume_the_worst(snowflake::has_one_of(request.sql, {"TEMP", "TEMPORARY", "VOLATILE"}));
     }
     return effects;
 }

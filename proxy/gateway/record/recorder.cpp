@@ -175,6 +175,9 @@ void Recorder::note_outcome(const Statement& statement, const Reply& reply, Via 
     }
     if (const auto watch = std::move(progress->watch)) {
         shadow_.finished(decision, watch, reply.rows);
+        if (watch->effects && !shadow::may_have_taken_effect(decision, *watch)) {
+            shadow_.catalog().withdraw_ddl(decision.key);
+        }
     }
     if ((has_ended || is_of_nobody) && decision.kind != to_string(StatementKind::query)) {
         // Shadow mode hears only of the first outcome, which may have been no end.

@@ -288,12 +288,22 @@ TEST(Effects, ANameInAStringOrABindMayBeATemporaryTables) {
     EXPECT_EQ(objection_to("select a from t"), "temporary_table");
 }
 
-TEST(Effects, TextThatIsNotReadMakesATemporaryOnlyByAWholeWord) {
-    Effects effects;
-    effects.redefine_everything("create table attempts (a int)");
-    EXPECT_TRUE(effects.temporary.empty());
-    effects.redefine_everything("create temp table t (a int)");
-    EXPECT_EQ(effects.temporary, std::vector<std::string>{""});
+TEST(Effects, AStringThatCannotBeReadMayMakeAnyTemporary) {
+    EXPECT_EQ(effects_of(R"(execute immediate 'create\ntemporary table \x41 (a int)')", "D", "S").temporary,
+              std::vector<std::string>{""});
+}
+
+TEST(Effects, OnlySomeDdlCanChangeATablesTypes) {
+    for (const char* sql :
+         {"create or replace table t (a int)", "alter table d..t alter a set data type text",
+          "alter table t swap with u", "drop schema s", "alter table t add b int; drop table u"}) {
+        EXPECT_TRUE(effects_of(sql, "D", "S").may_change_types) << sql;
+    }
+    for (const char* sql : {"create table if not exists t (a int)", "create temp table t (a int)",
+                            "alter table d..t add column b int", "alter table if exists s.t cluster by (a)",
+                            "alter view v set comment = 'x'"}) {
+        EXPECT_FALSE(effects_of(sql, "D", "S").may_change_types) << sql;
+    }
 }
 
 TEST(Effects, WithoutAutocommitAWriteOpensATransaction) {
