@@ -9,7 +9,8 @@ namespace {
 
 using Limits = std::vector<std::string>;
 
-void add_rows_left_out(const Analysis& analysis, const Workload& workload, Limits& limits) {
+void add_rows_left_out(const Analysis& analysis, Limits& limits) {
+    const Workload& workload = *analysis.workload;
     if (analysis.bad_rows.count > 0) {
         limits.push_back(
             fill("{} could not be read, and may hold a read or a cost that is missing here:\n{}",
@@ -21,7 +22,8 @@ void add_rows_left_out(const Analysis& analysis, const Workload& workload, Limit
     }
 }
 
-void add_missing_columns(const Analysis& analysis, const Workload& workload, Limits& limits) {
+void add_missing_columns(const Analysis& analysis, Limits& limits) {
+    const Workload& workload = *analysis.workload;
     std::map<std::string, std::vector<std::string>> kinds_by_column;
     for (const SkippedKind& skipped : analysis.skipped) {
         kinds_by_column[workload.has(Column::query_text) ? skipped.missing : "QUERY_TEXT"].emplace_back(
@@ -43,7 +45,8 @@ void add_missing_columns(const Analysis& analysis, const Workload& workload, Lim
     }
 }
 
-void add_prices(const Analysis& analysis, const Workload& workload, Limits& limits) {
+void add_prices(const Analysis& analysis, Limits& limits) {
+    const Workload& workload = *analysis.workload;
     if (const auto adaptive = std::ranges::count_if(workload.runs, &Run::is_adaptive); adaptive > 0) {
         limits.push_back(
             fill("{} ran on adaptive warehouses, which bill by the query. No cost or saving includes them.",
@@ -88,7 +91,8 @@ void add_tables_not_judged(const Workload& workload, Limits& limits) {
     }
 }
 
-void add_failures(const Analysis& analysis, const Workload& workload, Limits& limits) {
+void add_failures(const Analysis& analysis, Limits& limits) {
+    const Workload& workload = *analysis.workload;
     constexpr double least_share = 0.01;
     double credits = 0;
     for (const Run& run : workload.runs) {
@@ -134,12 +138,12 @@ void add_period(const Workload& workload, Limits& limits) {
 void add_limits(Analysis& analysis) {
     const Workload& workload = *analysis.workload;
     Limits& limits = analysis.limits;
-    add_rows_left_out(analysis, workload, limits);
-    add_missing_columns(analysis, workload, limits);
-    add_prices(analysis, workload, limits);
+    add_rows_left_out(analysis, limits);
+    add_missing_columns(analysis, limits);
+    add_prices(analysis, limits);
     add_statements_not_understood(workload, limits);
     add_tables_not_judged(workload, limits);
-    add_failures(analysis, workload, limits);
+    add_failures(analysis, limits);
     add_period(workload, limits);
     limits.emplace_back(
         "Credits are estimated from statement times at standard warehouse rates. They leave out storage, "

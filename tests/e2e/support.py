@@ -15,6 +15,7 @@ QUERY_IDS = [4, 5, 7, 8]
 REWRITTEN = r"\bqualify\b"
 # Its join can be dropped only if D's key is a number.
 TOTAL = "select sum(f.v) s from f left join (select k from d group by k) x on f.k = x.k"
+STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
 SUBMIT = "/queries/v1/query-request"
 
 

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from tests.e2e.support import (
+    STORE_TOTAL,
     TOTAL,
     during_compile_check,
     events,
@@ -22,7 +23,6 @@ from tests.warehouse.messages import Response
 
 IN_DOUBT = ("forwarded", "catalog_in_doubt")
 TEXT_KEYS = "select '1'::text k union all select '01'"
-STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
 RETYPE = f"create or replace table demo.numbers.d as {TEXT_KEYS}"
 
 

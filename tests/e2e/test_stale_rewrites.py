@@ -7,6 +7,7 @@ import pytest
 
 from tests.e2e.support import (
     QUERY,
+    STORE_TOTAL,
     TOTAL,
     delay_on_the_network,
     events,
@@ -25,7 +26,6 @@ IN_DOUBT = ("forwarded", "uncertain_policy")
 REWRITTEN = ("rewritten", "enforced")
 SESSION_CHANGED = ("forwarded", "session_changed")
 CHANGED_BEFORE_A_RETRY = ("rewritten", "session_changed")
-STORE_TOTAL = f"insert into demo.public.sums {TOTAL}"
 
 
 def stored_sums(client):

@@ -3,12 +3,9 @@
 #include <algorithm>
 
 namespace firn::proxy::gateway {
-namespace {
 
 using policy::Policy;
 using policy::Subject;
-
-}  // namespace
 
 bool trusts_catalog_types(const std::string& rule) {
     const auto info = std::ranges::find(firn::rules(), rule, &RuleInfo::name);
