@@ -8,6 +8,7 @@
 #include "cli/files.hpp"
 #include "cli/flag_values.hpp"
 #include "proxy/ledger/location.hpp"
+#include "proxy/shadow/report_text.hpp"
 
 namespace firn::cli {
 namespace {
@@ -41,12 +42,18 @@ int run(const Flags& flags) {
     if (!flags.subtitle.empty()) {
         savings.subtitle = flags.subtitle;
     }
-    const std::string text = format.render(savings);
+    shadow::ReportText report(std::move(savings), *store, format);
     if (flags.out == "-") {
-        std::cout << text;
-    } else {
-        write_file(flags.out, text);
+        while (report.has_more()) {
+            std::cout << report.next_piece();
+        }
+        return 0;
     }
+    std::string text;  // Whole, so that a ledger that fails halfway leaves an earlier file as it was.
+    while (report.has_more()) {
+        text += report.next_piece();
+    }
+    write_file(flags.out, text);
     return 0;
 }
 

@@ -18,6 +18,7 @@ using ledger::Verdict;
 constexpr std::size_t key_digits_shown = 12;
 constexpr std::size_t fewest_key_digits = 6;
 constexpr std::array<std::string_view, 4> changing_actions = {"pin", "block", "release", "reset"};
+constexpr std::string_view suspended = "suspended";
 
 struct Flags {
     std::string state;
@@ -28,26 +29,50 @@ struct Flags {
     bool json = false;
 };
 
-std::vector<Verdict> selected(const Flags& flags) {
+void check_status(const std::string& status) {
     std::vector<std::string_view> statuses(ledger::status_names.begin(), ledger::status_names.end());
     statuses.push_back(to_string(Verdict::Override::pinned));
     statuses.push_back(to_string(Verdict::Override::blocked));
-    if (!flags.status.empty() && !contains(statuses, flags.status)) {
+    statuses.push_back(suspended);
+    if (!status.empty() && !contains(statuses, status)) {
         throw std::invalid_argument("--status must be one of " + join(statuses, ", "));
     }
-    const std::string key = to_lower(flags.key);
-    std::vector<Verdict> verdicts =
-        ledger::Location(flags.state).open(ledger::Access::read_only)->verdicts().changed_since(0);
-    for (Verdict& verdict : verdicts) {
-        shadow::age(verdict, unix_millis());
+}
+
+bool has_status(const Verdict& verdict, const std::string& status) {
+    return status == to_string(verdict.status) || status == to_string(verdict.by_operator) ||
+           (status == suspended && shadow::is_suspended(verdict));
+}
+
+void add_diffs(std::vector<Verdict>& verdicts, ledger::VerdictStore& store) {
+    std::vector<std::string_view> keys;
+    keys.reserve(verdicts.size());
+    for (const Verdict& verdict : verdicts) {
+        keys.emplace_back(verdict.subject.key);
     }
-    std::erase_if(verdicts, [&](const Verdict& verdict) {
+    std::map<std::string, std::string> diffs = store.diffs_of(keys);
+    for (Verdict& verdict : verdicts) {
+        verdict.diff = std::move(diffs[verdict.subject.key]);
+    }
+}
+
+std::vector<Verdict> selected(const Flags& flags) {
+    check_status(flags.status);
+    const std::string key = to_lower(flags.key);
+    const auto store = ledger::Location(flags.state).open(ledger::Access::read_only);
+    std::vector<Verdict> verdicts;
+    store->verdicts().each([&](Verdict& verdict) {
+        shadow::age(verdict, unix_millis());
         const ledger::Subject& subject = verdict.subject;
-        return (!subject.key.starts_with(key) && subject.shape != key) ||
-               (!flags.team.empty() && subject.team != flags.team) ||
-               (!flags.status.empty() && to_string(verdict.status) != flags.status &&
-                to_string(verdict.by_operator) != flags.status);
+        if ((subject.key.starts_with(key) || subject.shape == key) &&
+            (flags.team.empty() || subject.team == flags.team) &&
+            (flags.status.empty() || has_status(verdict, flags.status))) {
+            verdicts.push_back(std::move(verdict));
+        }
     });
+    if (flags.json) {
+        add_diffs(verdicts, store->verdicts());
+    }
     std::ranges::sort(verdicts, {}, [](const Verdict& verdict) {
         return std::tie(verdict.subject.team, verdict.status, verdict.subject.key);
     });
@@ -139,8 +164,8 @@ Command verdicts_command() {
             {"key", "The start of a verdict's key, or a shape", &flags->key},
             {"--state DIR|URL", ledger::state_help, &flags->state, true},
             {"--team NAME", "Only this team's", &flags->team},
-            {"--status VERDICT", "Only those with this verdict, or those that are pinned or blocked",
-             &flags->status},
+            {"--status VERDICT",
+             "Only those with this verdict, or those that are pinned, blocked or suspended", &flags->status},
             {"--json", "Print one JSON object a line, with the diff", &flags->json},
         },
         [flags] { return run(*flags); },

@@ -15,8 +15,7 @@ constexpr std::size_t groups_shown = 12;
 constexpr std::size_t shapes_shown = 25;
 /// The rest are folded away in batches, which a browser lays out only when one is opened.
 constexpr std::size_t shapes_in_a_batch = 250;
-/// A ledger can hold ten times as many, and the serving proxy makes this page.
-constexpr std::size_t most_shapes = shapes_shown + 40 * shapes_in_a_batch;
+static_assert((most_shapes_on_a_page - shapes_shown) % shapes_in_a_batch == 0);
 constexpr Interval ratio_axis{0, 1, 2};
 
 std::string count(std::int64_t value) {
@@ -172,7 +171,7 @@ Html shape_table(std::span<const Shape> shapes, double credit_price) {
 }
 
 Html shapes(const Savings& savings) {
-    const auto all = std::span(savings.shapes).first(std::min(savings.shapes.size(), most_shapes));
+    const auto all = std::span(savings.shapes).first(std::min(savings.shapes.size(), most_shapes_on_a_page));
     std::size_t done = std::min(all.size(), shapes_shown);
     Html content = note(
         "Each row is one change to one recurring statement. Open it for the evidence and the diff, in which "

@@ -80,6 +80,8 @@ struct Savings {
     std::string subtitle = "estimated by firn from trials on your own data";
 };
 
+/// A ledger can hold ten times as many, and the serving proxy makes this page.
+constexpr std::size_t most_shapes_on_a_page = 10'025;
 std::string to_html(const Savings& savings);
 /// One row for each shape.
 std::string to_csv(const Savings& savings);

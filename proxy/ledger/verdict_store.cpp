@@ -6,6 +6,17 @@ namespace {
 
 using Row = Database::Row;
 
+/// PostgreSQL's client holds a whole result in memory.
+constexpr std::size_t verdicts_in_a_read = 250;
+
+std::string select_by_keys() {
+    std::string sql = "SELECT record FROM verdicts WHERE key IN (?1";
+    for (std::size_t position = 2; position <= verdicts_in_a_read; ++position) {
+        sql += ", ?" + std::to_string(position);
+    }
+    return sql + ")";
+}
+
 void add_usage(Database& database, const Usage::Key& key, const Usage& usage) {
     database.run(
         "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
@@ -17,6 +28,39 @@ void add_usage(Database& database, const Usage::Key& key, const Usage& usage) {
 }
 
 }  // namespace
+
+void VerdictStore::each(const std::function<void(Verdict&)>& visit) {
+    std::string last_key;
+    for (std::size_t found = verdicts_in_a_read; found == verdicts_in_a_read;) {
+        found = 0;
+        const std::string after = last_key;
+        const auto on_row = [&](const Row& row) {
+            ++found;
+            last_key = row.text(0);
+            Verdict verdict = verdict_from_json(row.text(1));
+            std::string().swap(verdict.diff);
+            visit(verdict);
+        };
+        database_.run("SELECT key, record FROM verdicts WHERE key > ?1 ORDER BY key LIMIT ?2",
+                      {after, static_cast<std::int64_t>(verdicts_in_a_read)}, on_row);
+    }
+}
+
+std::map<std::string, std::string> VerdictStore::diffs_of(std::span<const std::string_view> keys) {
+    static const std::string sql = select_by_keys();
+    std::map<std::string, std::string> diffs;
+    while (!keys.empty()) {
+        const auto some = keys.first(std::min(keys.size(), verdicts_in_a_read));
+        keys = keys.subspan(some.size());
+        std::vector<Database::Value> values(some.begin(), some.end());
+        values.resize(verdicts_in_a_read, some.back());
+        database_.run(sql.c_str(), values, [&](const Row& row) {
+            Verdict verdict = verdict_from_json(row.text(0));
+            diffs[verdict.subject.key] = std::move(verdict.diff);
+        });
+    }
+    return diffs;
+}
 
 std::vector<Verdict> VerdictStore::changed_since(std::int64_t time) {
     std::vector<Verdict> verdicts;

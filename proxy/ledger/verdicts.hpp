@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <span>
 
 #include "proxy/ledger/records.hpp"
 #include "proxy/ledger/stamp.hpp"
@@ -112,6 +113,10 @@ class VerdictStore {
 public:
     explicit VerdictStore(Database& database) : database_(database) {}
 
+    /// Each one, without its diff. They are read a few at a time, and so not as of one moment.
+    void each(const std::function<void(Verdict&)>& visit);
+    /// By key. Those that no longer exist are left out.
+    std::map<std::string, std::string> diffs_of(std::span<const std::string_view> keys);
     std::vector<Verdict> changed_since(std::int64_t time);
     /// Its time. Each change is stamped later than the last, whatever its writer's clock says.
     std::int64_t latest_change();

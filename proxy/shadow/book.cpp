@@ -184,11 +184,10 @@ bool Book::suspend_proof(const std::string& key, const std::string& code, const 
     return true;
 }
 
-void Book::Memory::repeat_suspensions() {
-    for (const auto& [key, suspend] : suspensions) {
-        if (const auto found = entries.find(key); found != entries.end()) {
-            suspend(found->second.verdict);
-        }
+void Book::Memory::repeat_suspensions(Verdict& verdict) const {
+    const auto [first, end] = suspensions.equal_range(verdict.subject.key);
+    for (auto suspension = first; suspension != end; ++suspension) {
+        suspension->second(verdict);
     }
 }
 
@@ -319,34 +318,38 @@ void Book::read_changes(VerdictStore& store) {
     const bool everything = Clock::now() >= next_full_read_;
     const std::int64_t now = unix_millis();
     const std::int64_t latest = store.latest_change();
-    std::vector<Verdict> changed = store.changed_since(everything ? 0 : unread_from_);
-    unread_from_ = std::min(latest + 1, now - overlap_of_reads.count());
+    bool has_news = everything;
     if (everything) {
+        read_everything(store);
         next_full_read_ = Clock::now() + 1h;
-        std::unordered_map<std::string, Entry> entries;
-        for (Verdict& verdict : changed) {
-            std::string().swap(verdict.diff);
-            entries[verdict.subject.key].verdict = verdict;
-            index_mismatch(verdict);
-        }
-        const auto memory = memory_.lock();
-        for (auto& [key, entry] : entries) {
-            if (const auto old = memory->entries.find(key); old != memory->entries.end()) {
-                entry.baseline_holds_until = old->second.baseline_holds_until;
-            }
-        }
-        memory->entries.swap(entries);
-        memory->repeat_suspensions();
     } else {
-        for (const Verdict& verdict : changed) {
-            remember(verdict);
+        for (Verdict& verdict : store.changed_since(unread_from_)) {
+            remember(std::move(verdict));
+            has_news = true;
         }
     }
+    unread_from_ = std::min(latest + 1, now - overlap_of_reads.count());
     memory_.lock()->trusted_until = Clock::now() + trust_without_ledger_;
     has_been_read_ = true;
-    if (everything || !changed.empty() || now >= next_expiry_) {
+    if (has_news || now >= next_expiry_) {
         publish_counts();
     }
+}
+
+void Book::read_everything(VerdictStore& store) {
+    std::unordered_map<std::string, Entry> entries;
+    store.each([&](const Verdict& verdict) {
+        entries[verdict.subject.key].verdict = verdict;
+        index_mismatch(verdict);
+    });
+    const auto memory = memory_.lock();
+    for (auto& [key, entry] : entries) {
+        if (const auto old = memory->entries.find(key); old != memory->entries.end()) {
+            entry.baseline_holds_until = old->second.baseline_holds_until;
+        }
+        memory->repeat_suspensions(entry.verdict);
+    }
+    memory->entries.swap(entries);
 }
 
 /// Any other stored verdict could undo a finding of this process that is yet to be written.
@@ -373,7 +376,7 @@ void Book::remember(Verdict verdict) {
     const auto memory = memory_.lock();
     Entry& entry = memory->entries[verdict.subject.key];
     entry.verdict = std::move(verdict);
-    memory->repeat_suspensions();
+    memory->repeat_suspensions(entry.verdict);
 }
 
 void Book::publish_counts() {

@@ -80,7 +80,7 @@ private:
         Deadline trusted_until;
 
         /// A verdict that was read meanwhile lacks them.
-        void repeat_suspensions();
+        void repeat_suspensions(ledger::Verdict& verdict) const;
     };
 
     bool with_store(const std::function<void(ledger::VerdictStore&)>& use);
@@ -88,6 +88,7 @@ private:
     void write_waiting(ledger::VerdictStore& store);
     void write_in_order(ledger::VerdictStore& store);
     void read_changes(ledger::VerdictStore& store);
+    void read_everything(ledger::VerdictStore& store);
     void read_prohibitions(ledger::VerdictStore& store);
     void index_mismatch(const ledger::Verdict& verdict);
     void remember(ledger::Verdict verdict);

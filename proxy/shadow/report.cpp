@@ -124,30 +124,22 @@ Savings gather_savings(ledger::Store& store, double credit_price) {
     const ledger::Totals totals = store.verdicts().all_totals();
     Savings savings{unix_millis(), credit_price, totals.statements, totals.rewritten};
     std::map<std::string, Shape> shapes;
-    for (ledger::Verdict& verdict : store.verdicts().changed_since(0)) {
+    store.verdicts().each([&](ledger::Verdict& verdict) {
         age(verdict, savings.made_at);
         shapes[verdict.subject.key] = shape_of(verdict);
-    }
+    });
     add_usages(savings, shapes, store.verdicts().usages());
+    savings.shapes.reserve(shapes.size());
     for (auto& [key, shape] : shapes) {
         savings.shapes.push_back(std::move(shape));
     }
+    shapes.clear();
     std::ranges::stable_sort(savings.shapes, std::greater(), [](const Shape& shape) {
         return std::tuple(shape.verdict == "mismatch", shape.verdict == "proven", shape.trials > 0,
                           worth(shape.figures));
     });
     add_declines(savings, store);
     return savings;
-}
-
-const ReportFormat* report_format(std::string_view name) {
-    static constexpr std::array<ReportFormat, 3> formats = {{
-        {"html", "text/html; charset=utf-8", to_html},
-        {"json", "application/json", to_json},
-        {"csv", "text/csv; charset=utf-8", to_csv},
-    }};
-    const auto* const found = std::ranges::find(formats, name, &ReportFormat::name);
-    return found == formats.end() ? nullptr : found;
 }
 
 }  // namespace firn::proxy::shadow

@@ -6,20 +6,17 @@
 
 namespace firn::proxy::shadow {
 
+/// Without the shapes' diffs, which ReportText adds.
 advisor::savings::Savings gather_savings(ledger::Store& store, double credit_price);
 /// Without its figures and source, which come from its usage.
 advisor::savings::Shape shape_of(const ledger::Verdict& verdict);
 
 json::Object shape_fields(const advisor::savings::Shape& shape);
-std::string to_json(const advisor::savings::Savings& savings);
 
-struct ReportFormat {
-    std::string_view name;
-    std::string_view content_type;
-    std::string (*render)(const advisor::savings::Savings&);
-};
+// The JSON report's parts. Commas separate the shapes.
 
-/// Null unless `name` is html, json or csv.
-const ReportFormat* report_format(std::string_view name);
+std::string json_before_shapes(const advisor::savings::Savings& savings);
+std::string json_of(const advisor::savings::Shape& shape);
+std::string json_after_shapes(const advisor::savings::Savings& savings);
 
 }  // namespace firn::proxy::shadow

@@ -24,10 +24,6 @@ json::Object fields_of(const Group& group) {
     return json::Object().string("name", group.name).merge(fields_of(group.figures));
 }
 
-json::Object fields_of(const Shape& shape) {
-    return shape_fields(shape).string("source", shape.source).merge(fields_of(shape.figures));
-}
-
 json::Object fields_of(const Decline& decline) {
     json::Object fields;
     fields.string("by", decline.by).string("code", decline.code).string("explanation", decline.explanation);
@@ -66,7 +62,7 @@ json::Object shape_fields(const Shape& shape) {
     return fields.string("diff", shape.diff);
 }
 
-std::string to_json(const Savings& savings) {
+std::string json_before_shapes(const Savings& savings) {
     json::Object total = fields_of(savings.total);
     total.number("dollars_net", savings.total.net() * savings.credit_price);
     json::Object fields;
@@ -74,8 +70,17 @@ std::string to_json(const Savings& savings) {
     fields.integer("statements", savings.statements).integer("rewritten", savings.rewritten);
     fields.raw("total", total.text()).raw("days", list_of(savings.days)).raw("teams", list_of(savings.teams));
     fields.raw("sources", list_of(savings.sources)).raw("rules", list_of(savings.rules));
-    fields.raw("shapes", list_of(savings.shapes)).raw("declines", list_of(savings.declines));
-    return fields.text() + "\n";
+    std::string text = fields.raw("shapes", "[").text();
+    text.pop_back();  // The object goes on.
+    return text;
+}
+
+std::string json_of(const Shape& shape) {
+    return shape_fields(shape).string("source", shape.source).merge(fields_of(shape.figures)).text();
+}
+
+std::string json_after_shapes(const Savings& savings) {
+    return R"(],"declines":)" + list_of(savings.declines) + "}\n";
 }
 
 }  // namespace firn::proxy::shadow

@@ -80,9 +80,11 @@ def test_a_suspension_shows_and_outlasts_a_block(dashboard, warehouse, tmp_path)
     decide(dashboard, "release")
     assert dashboard.verdict()["suspended_until"] > 0
     state = dashboard.firn.state
-    assert "proven, suspended" in run_firn("verdicts", "--state", state).stdout
+    assert "proven, suspended" in run_firn("verdicts", "--state", state, "--status", "suspended").stdout
     run_firn("report", "--state", state, "--out", tmp_path / "savings.html")
     assert ">suspended<" in (tmp_path / "savings.html").read_text()
+    decide(dashboard, "release")
+    assert run_firn("verdicts", "--state", state, "--status", "suspended").stdout == "no verdicts\n"
 
 
 def test_a_matching_trial_clears_no_failure_in_a_clients_session(dashboard, warehouse):

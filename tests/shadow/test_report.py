@@ -100,6 +100,34 @@ def test_ten_thousand_shapes_are_there_and_few_are_laid_out(firn, browser, tmp_p
     assert batch.find_element("xpath", "..//td").is_displayed()
 
 
+@pytest.mark.parametrize("count", [0, 500, 1001])
+def test_the_json_gives_each_shape_its_own_diff(firn, tmp_path, count):
+    with ledger_of(firn) as ledger:
+        for number in range(count):
+            add_shape(ledger, number, "bi", f"model {number}", ["inline_ctes"], f"-{number}\n", days=1)
+    for text in (firn.admin("/report.json"), write_report(firn, tmp_path / "r.json").read_text()):
+        shapes = json.loads(text)["shapes"]
+        assert len(shapes) == count
+        assert all(shape["diff"] == f"-{shape['source'].split()[1]}\n" for shape in shapes)
+
+
+def test_the_proxy_does_not_hold_every_diff_in_memory(firn):
+    count, diff = 10_000, "-select 1\n" * 800
+    empty = firn.peak_memory()
+    firn.stop()
+    with ledger_of(firn) as ledger:
+        for number in range(count):
+            add_shape(ledger, number, *SOURCES[0], diff, days=1)
+        ledger.execute("update verdicts set changed_at = changed_at - 60000")
+    firn.start()
+    assert len(firn.admin("/report.csv").splitlines()) == count + 1
+    assert len(firn.admin("/report.json")) > count * len(diff)
+    assert firn.peak_memory() - empty < count * len(diff)
+    page = firn.admin("/report")
+    assert len(page) < count * len(diff)
+    assert page.count("<del>") // 800 + page.count("the JSON report has this diff") == count
+
+
 def test_it_says_what_was_declined(start):
     dashboard = start()
     dashboard.run("select a from (select distinct id as a, note from orders)")

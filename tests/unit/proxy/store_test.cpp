@@ -38,6 +38,27 @@ TEST_P(StoreTest, AChangeThatIsTriedAgainIsMadeOnce) {
     EXPECT_EQ(store->verdicts().changed_since(0).at(0).trials, 3);
 }
 
+TEST_P(StoreTest, ManyVerdictsAreEachReadOnceAndTheirDiffsApart) {
+    std::vector<std::string> keys;
+    std::map<std::string, std::string> diffs;
+    for (int number = 0; number < 501; ++number) {
+        const std::string& key = keys.emplace_back(std::to_string(number));
+        diffs[key] = "diff of " + key;
+        store->verdicts().update(key, [&](Verdict& verdict) { verdict = {{key}, diffs[key]}; });
+    }
+    std::vector<std::string> seen;
+    store->verdicts().each([&](const Verdict& verdict) {
+        seen.push_back(verdict.subject.key);
+        EXPECT_EQ(verdict.diff, "");
+    });
+    EXPECT_EQ(std::multiset(seen.begin(), seen.end()), std::multiset(keys.begin(), keys.end()));
+
+    std::vector<std::string_view> wanted(keys.begin(), keys.end());
+    wanted.emplace_back("deleted");
+    EXPECT_EQ(store->verdicts().diffs_of(wanted), diffs);
+    EXPECT_TRUE(store->verdicts().diffs_of({}).empty());
+}
+
 TEST_P(StoreTest, AChangeThatThrowsLeavesNothingAndCanBeTriedAgain) {
     const Stamp stamp{"a", 1};
     EXPECT_THROW(store->verdicts().update(

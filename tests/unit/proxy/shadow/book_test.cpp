@@ -72,6 +72,21 @@ TEST(Book, WhileItsWritesFailItFollowsABlockAndKeepsItsOwnMismatch) {
     EXPECT_EQ(book.standing({"bad"}), Standing::mismatched) << "a mismatch binds other teams too";
 }
 
+TEST(Book, AVerdictThatWasReadBeforeASuspensionDoesNotUndoIt) {
+    const TemporaryFolder folder;
+    MemoryLog log;
+    Counters counters;
+    const auto open = [&] { return ledger::Location(folder.path).open(ledger::Access::read_write); };
+    Book book({open}, false, log, counters);
+    for (const char* key : {"failing", "healthy"}) {
+        book.change({key}, [](Verdict& verdict) { verdict.status = Status::proven; });
+    }
+    // The client's failure comes while the ledger's transaction is open.
+    book.change({"failing"}, [&](Verdict&) { EXPECT_TRUE(book.suspend_proof("failing", "000603", {})); });
+    EXPECT_EQ(book.standing({"failing"}), Standing::unproven);
+    EXPECT_EQ(book.standing({"healthy"}), Standing::trusted);
+}
+
 TEST(Book, StopsCountingAVerdictThatExpires) {
     const TemporaryFolder folder;
     MemoryLog log;
