@@ -1,4 +1,4 @@
-/* Rewrites the statement in its argument.  cc rewrite.c $(pkg-config --cflags --libs firn) */
+/* Rewrites a statement with the rules named.  cc rewrite.c $(pkg-config --cflags --libs firn) */
 #include <firn/firn.h>
 #include <stdio.h>
 #include <string.h>
