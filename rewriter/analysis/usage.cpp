@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "rewriter/analysis/shared_names.hpp"
 #include "rewriter/binder/repeated_items.hpp"
 
 namespace firn::sql {
@@ -315,6 +316,12 @@ void Usage::follow(const Reference& reference) {
                         {reference.name, reference.expr->token, reference.only() != nullptr});
         }
     }
+    for (const Candidate& star : settling_stars(reference, statement_)) {
+        const bool star_has_it = star.presence >= Presence::listed && star.item->excluded.empty();
+        need_item(*star.item);
+        merge(through_star_[star.item][reference.name], {reference.name, reference.expr->token, star_has_it});
+        need_column(*star.source, {reference.name, reference.expr->token, false});
+    }
 }
 
 void Usage::drain() {
@@ -370,7 +377,10 @@ void Usage::expand_column(const Query& query, Need need) {
         if (provider.source == nullptr) {
             continue;
         }
-        const bool star_has_it = (need.is_sure && has_one_item) || provider.presence >= Presence::listed;
+        // A name that is sure to be read is not ambiguous, or the statement would not compile.
+        const bool is_clear = need.is_sure || is_sole_owner(provider, need.name, statement_.columns);
+        const bool star_has_it =
+            (need.is_sure && has_one_item) || (provider.presence >= Presence::listed && is_clear);
         merge(through_star_[provider.item][need.name], {need.name, need.token, star_has_it});
         need_column(*provider.source, {need.name, need.token, need.is_sure && providers.size() == 1});
     }

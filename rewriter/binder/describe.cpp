@@ -91,11 +91,8 @@ void describe_keys(Block& block, const Tokens& tokens) {
         }
     }
     // In `SELECT a.* FROM a, b ORDER BY id`, the star is what makes `id` unambiguous.
-    const auto is_partial = [](const Item* star) {
-        return star->qualifier != nullptr || !star->excluded.empty();
-    };
-    const bool sorts_by_star =
-        !query.order_by.empty() && block.sources.size() > 1 && std::ranges::any_of(block.stars, is_partial);
+    const bool sorts_by_star = !query.order_by.empty() && block.sources.size() > 1 &&
+                               std::ranges::any_of(block.stars, &Item::is_partial_star);
     block.has_fixed_positions |=
         query.orders_by_all || sorts_by_star || (block.groups_by_all && block.has_star());
 }

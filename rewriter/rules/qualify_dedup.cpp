@@ -135,9 +135,9 @@ const Reason* why_not_repeat(const Item& rank, const Tokens& tokens) {
         const bool names_rank =
             reference->qualifier == nullptr && may_be_called(rank, reference->name, tokens);
         // QUALIFY also sees the items after the rank, and refuses a name that two of them have.
-        const bool is_sole_alias =
-            is_only_an_alias && entries_named(rank.block->items_by_name, reference->name).size() <= 1;
-        if (names_rank || (reference->may_be_alias() && !is_sole_alias)) {
+        const bool names_two_items = reference->qualifier == nullptr &&
+                                     entries_named(rank.block->items_by_name, reference->name).size() > 1;
+        if (names_rank || names_two_items || (reference->may_be_alias() && !is_only_an_alias)) {
             return &alias_in_window;
         }
     }

@@ -14,6 +14,7 @@
 #include <unordered_set>
 
 #include "rewriter/analysis/keys.hpp"
+#include "rewriter/analysis/shared_names.hpp"
 #include "rewriter/analysis/types.hpp"
 #include "rewriter/rules/rule.hpp"
 
@@ -121,13 +122,11 @@ private:
         }
     }
 
-    /// Only a listed table is taken to lack a name. If it has it after all, the rewrite fails to compile,
-    /// whereas a subquery could lose the column to pruning and leave the name to another source.
     bool owns(const Candidate& candidate, Name name) const {
         if (candidate.source == nullptr || merged_.contains({candidate.source, name})) {
             return false;
         }
-        return candidate.presence >= Presence::listed || candidate.source->table == nullptr;
+        return may_own(*candidate.source, candidate.presence);
     }
 
     std::set<std::pair<const Source*, Name>> merged_;

@@ -44,6 +44,8 @@ struct Item {
     /// It holds, perhaps in a subquery, an aggregate that may belong to its own SELECT or to another.
     bool has_doubtful_aggregate = false;
 
+    /// A star that may leave out some of the block's columns.
+    bool is_partial_star() const { return qualifier != nullptr || !excluded.empty(); }
     bool surely_aggregates() const { return !is_star && expr->traits.aggregate && !has_doubtful_aggregate; }
 };
 

@@ -37,7 +37,25 @@ class Generator:
         return self.rng.sample(choices, min(len(choices), self.rng.randint(least, most)))
 
     def statement(self) -> str:
+        if self.chance(0.02):
+            return self.over_shared_names()
         return self.query({}, self.rng.choice([1, 2, 2, 3]), with_chance=0.75).sql
+
+    def over_shared_names(self) -> str:
+        """A star that yields some names twice, whose reader uses them only for other things."""
+        left, right, other = (self.rng.choice(list(TABLES)) for _ in range(3))
+        right_text = right if self.chance(0.6) else f"(select {', '.join(TABLES[right])} from {right})"
+        names = TABLES[left] + TABLES[right]
+        once = [name for name in names if names.count(name) == 1 and not is_text(name)]
+        read = self.rng.choice(once) if once else "1"
+        borrowed = self.rng.choice([name for name in TABLES[other] if not is_text(name)])
+        reader = self.rng.choice(
+            [
+                f"select {read} from j where {read} in (select {borrowed} from {other})",
+                f"select {read} + 1 as {borrowed} from j order by {borrowed}",
+            ]
+        )
+        return f"with j as (select * from {left} d, {right_text} e)\n{reader}"
 
     def query(self, ctes: Ctes, depth: int, with_chance: float = 0.12, keyed: bool = False) -> Relation:
         definitions = []
