@@ -5,23 +5,52 @@
 namespace firn::sql {
 namespace {
 
-bool is_merged_by_using(Name name, const Block& block, const Tokens& tokens) {
-    const auto is_this_name = [&](const Expr* shared) { return tokens[shared->token].name == name; };
-    return std::ranges::any_of(block.joins, [&](const Join& join) {
+bool is_merged_by_a_join(Name name, const Block& block, const Statement& statement) {
+    const auto is_this_name = [&](const Expr* shared) {
+        return statement.tokens[shared->token].name == name;
+    };
+    const auto is_using_it = [&](const Join& join) {
+        statement.columns.spend(join.is_using ? join.condition->args.size() / 16 : 0);
         return join.is_using && std::ranges::any_of(join.condition->args, is_this_name);
+    };
+    return block.has_natural_join || (block.has_using && std::ranges::any_of(block.joins, is_using_it));
+}
+
+/// A name that both an alias and a star's column have is ambiguous in the select list too.
+bool is_alias_in(const Block& block, const Reference& reference) {
+    return std::ranges::any_of(reference.candidates, [&](const Candidate& candidate) {
+        const Item* item = candidate.item;
+        return item != nullptr && item->block == &block && item->defines_alias &&
+               item->name == reference.name;
     });
 }
 
-/// Those of blocks with a star, since no other matters here.
 std::vector<Candidate> possible_owners(const Reference& reference) {
     std::vector<Candidate> owners;
     for (const std::span<const Candidate> candidates : {reference.candidates, reference.rivals}) {
         std::ranges::copy_if(candidates, std::back_inserter(owners), [](const Candidate& candidate) {
-            return candidate.source != nullptr && candidate.source->block->has_star() &&
-                   may_own(*candidate.source, candidate.presence);
+            return candidate.source != nullptr && may_own(*candidate.source, candidate.presence);
         });
     }
     return owners;
+}
+
+void add_stars_of(const Block& block, const Reference& reference, std::vector<Candidate> owners,
+                  const Statement& statement, std::vector<Candidate>& stars) {
+    std::erase_if(owners, [&](const Candidate& owner) { return owner.source->block != &block; });
+    statement.columns.spend(block.stars.size() / 8);
+    if (owners.size() < 2 || std::ranges::none_of(block.stars, &Item::is_partial_star) ||
+        is_alias_in(block, reference) || is_merged_by_a_join(reference.name, block, statement)) {
+        return;
+    }
+    statement.columns.spend(owners.size() * block.stars.size() / 16);
+    for (const Candidate& owner : owners) {
+        for (const Item* star : block.stars) {
+            if (star->is_partial_star() && covers(*star, *owner.source)) {
+                stars.push_back({.source = owner.source, .item = star, .presence = owner.presence});
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -48,21 +77,18 @@ std::vector<Candidate> settling_stars(const Reference& reference, const Statemen
         return stars;
     }
     const std::vector<Candidate> owners = possible_owners(reference);
-    for (const Candidate& owner : owners) {
-        const Block& block = *owner.source->block;
-        statement.columns.spend((owners.size() + block.stars.size() + block.joins.size()) / 8);
-        const auto is_its_rival = [&](const Candidate& other) {
-            return other.source != owner.source && other.source->block == &block;
-        };
-        if (std::ranges::none_of(owners, is_its_rival) ||
-            is_merged_by_using(reference.name, block, statement.tokens)) {
-            continue;
-        }
-        for (const Item* star : block.stars) {
-            if (star->is_partial_star() && covers(*star, *owner.source)) {
-                stars.push_back({.source = owner.source, .item = star, .presence = owner.presence});
-            }
-        }
+    if (owners.empty()) {
+        return stars;
+    }
+    const Block& nearest = *std::ranges::min(owners, {}, &Candidate::distance).source->block;
+    add_stars_of(nearest, reference, owners, statement, stars);
+    // A name that falls further, to two owners, finds both still there and at worst fails to compile. Only
+    // a rival, which does not count as read, could lose its column and leave the name to the other.
+    const auto prunable = std::ranges::find_if(reference.rivals, [&](const Candidate& rival) {
+        return rival.source->query != nullptr && rival.source->block != &nearest;
+    });
+    if (prunable != reference.rivals.end()) {
+        add_stars_of(*prunable->source->block, reference, owners, statement, stars);
     }
     return stars;
 }

@@ -308,15 +308,16 @@ void Usage::follow(const Reference& reference) {
     if (assumptions_.is_ignored && assumptions_.is_ignored(reference)) {
         return;
     }
+    const std::vector<Candidate> stars = settling_stars(reference, statement_);
+    const bool is_sure = reference.only() != nullptr && stars.empty();
     for (const Candidate& candidate : reference.candidates) {
         if (candidate.item != nullptr) {
             need_item(*candidate.item);
         } else {
-            need_column(*candidate.source,
-                        {reference.name, reference.expr->token, reference.only() != nullptr});
+            need_column(*candidate.source, {reference.name, reference.expr->token, is_sure});
         }
     }
-    for (const Candidate& star : settling_stars(reference, statement_)) {
+    for (const Candidate& star : stars) {
         const bool star_has_it = star.presence >= Presence::listed && star.item->excluded.empty();
         need_item(*star.item);
         merge(through_star_[star.item][reference.name], {reference.name, reference.expr->token, star_has_it});

@@ -20,7 +20,7 @@ using Needs = std::vector<Usage::Need>;
 constexpr Reason dropped_items{"dropped_items", "dropped the items that nothing reads"};
 constexpr Reason narrowed_star{"narrowed_star", "narrowed * to the columns that are read"};
 constexpr Reason unsure_owner{"unsure_owner",
-                              "a reader uses a name that may or may not come through this *: qualify it or "
+                              "a name that is read may or may not come through this *: qualify it or "
                               "give a catalog, or, if it is an alias, use its position or expression"};
 constexpr Reason case_twins{"case_twins", "two names read through this * differ only by case"};
 constexpr Reason name_would_rebind{"name_would_rebind",
