@@ -273,7 +273,7 @@ private:
 
     Counters admin_counters_;
     net::Server::Loops admin_loops_ = start_loops(1);
-    admin::LiveReport report_{opener_, settings_.shadow.credit_price};
+    admin::LiveReport report_{opener_, settings_.shadow.credit_price, *log_};
     admin::Admin admin_{settings_.admin_token, ledger_, report_, [this] { return metrics(); }};
     std::optional<net::Server> admin_server_;
 };

@@ -2,10 +2,12 @@
 
 #include "proxy/net/error.hpp"
 #include "proxy/shadow/report.hpp"
-#include "proxy/shadow/report_text.hpp"
 
 namespace firn::proxy::admin {
 namespace {
+
+/// Each holds the figures of all its shapes.
+constexpr long most_being_sent = 3;
 
 const shadow::ReportFormat* format_at(std::string_view path) {
     constexpr std::string_view stem = "/report.";
@@ -15,15 +17,15 @@ const shadow::ReportFormat* format_at(std::string_view path) {
     return path.starts_with(stem) ? shadow::report_format(path.substr(stem.size())) : nullptr;
 }
 
+net::Response unavailable(const std::string& cause) {
+    return net::make_response(503, "text/plain; charset=utf-8", cause + "\n");
+}
+
 class ReportBody final : public net::BodySource {
 public:
-    ReportBody(std::unique_ptr<ledger::Store> store, const shadow::ReportFormat& format, double credit_price,
-               net::Workers& worker)
-        : store_(std::move(store)),
-          text_(shadow::gather_savings(*store_, credit_price), *store_, format),
-          worker_(worker) {}
-
-    shadow::ReportText& text() { return text_; }
+    /// `text` reads `store`.
+    ReportBody(std::shared_ptr<ledger::Store> store, shadow::ReportText text, net::Workers& worker, Log& log)
+        : store_(std::move(store)), text_(std::move(text)), worker_(worker), log_(log) {}
 
     Task<std::string> read() override {
         std::string piece;
@@ -33,15 +35,17 @@ public:
                 co_await worker_.run(render, Deadline::max());
             }
         } catch (const std::runtime_error& error) {
+            log_.event(Level::warning, "report_cut_off", json::Object().string("cause", error.what()));
             throw net::Error(net::Error::Kind::broken, error.what());
         }
         co_return std::move(piece);
     }
 
 private:
-    const std::unique_ptr<ledger::Store> store_;
+    const std::shared_ptr<ledger::Store> store_;
     shadow::ReportText text_;
     net::Workers& worker_;
+    Log& log_;
 };
 
 }  // namespace
@@ -55,19 +59,31 @@ Task<net::Response> LiveReport::answer(std::string_view path) {
     net::Response response;
     const std::function<void()> render = [&] {
         try {
-            auto body = std::make_unique<ReportBody>(opener_.open(), format, credit_price_, *worker_);
-            response = net::make_response(200, format.content_type, body->text().next_piece());
-            if (body->text().has_more()) {
-                response.body.rest = std::move(body);
-            }
+            response = begin(format);
         } catch (const std::exception& error) {
-            response = net::make_response(503, "text/plain; charset=utf-8", std::string(error.what()) + "\n");
+            response = unavailable(error.what());
         }
     };
     co_await worker_->run(render, Deadline::max());
     response.headers.add("X-Content-Type-Options", "nosniff");
     response.headers.add("Cache-Control", "no-store");
     co_return std::move(response);
+}
+
+net::Response LiveReport::begin(const shadow::ReportFormat& format) {
+    if (format.kind == shadow::ReportFormat::Kind::json && store_.use_count() >= most_being_sent) {
+        return unavailable(std::to_string(most_being_sent) + " reports are still being sent: try again");
+    }
+    std::shared_ptr<ledger::Store> store = store_.lock();
+    if (!store) {
+        store_ = store = opener_.open();
+    }
+    shadow::ReportText text(shadow::gather_savings(*store, credit_price_), *store, format);
+    net::Response response = net::make_response(200, format.content_type, text.next_piece());
+    if (text.has_more()) {
+        response.body.rest = std::make_unique<ReportBody>(store, std::move(text), *worker_, log_);
+    }
+    return response;
 }
 
 }  // namespace firn::proxy::admin
