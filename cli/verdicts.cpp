@@ -13,6 +13,7 @@ namespace firn::cli {
 namespace {
 
 using namespace proxy;
+using advisor::savings::Shape;
 using ledger::Verdict;
 
 constexpr std::size_t key_digits_shown = 12;
@@ -44,19 +45,7 @@ bool has_status(const Verdict& verdict, const std::string& status) {
            (status == suspended && shadow::is_suspended(verdict));
 }
 
-void add_diffs(std::vector<Verdict>& verdicts, ledger::VerdictStore& store) {
-    std::vector<std::string_view> keys;
-    keys.reserve(verdicts.size());
-    for (const Verdict& verdict : verdicts) {
-        keys.emplace_back(verdict.subject.key);
-    }
-    std::map<std::string, std::string> diffs = store.diffs_of(keys);
-    for (Verdict& verdict : verdicts) {
-        verdict.diff = std::move(diffs[verdict.subject.key]);
-    }
-}
-
-std::vector<Verdict> selected(const Flags& flags) {
+std::vector<Shape> selected(const Flags& flags) {
     check_status(flags.status);
     const std::string key = to_lower(flags.key);
     const auto store = ledger::Location(flags.state).open(ledger::Access::read_only);
@@ -70,25 +59,26 @@ std::vector<Verdict> selected(const Flags& flags) {
             verdicts.push_back(std::move(verdict));
         }
     });
-    if (flags.json) {
-        add_diffs(verdicts, store->verdicts());
-    }
     std::ranges::sort(verdicts, {}, [](const Verdict& verdict) {
         return std::tie(verdict.subject.team, verdict.status, verdict.subject.key);
     });
-    return verdicts;
+    std::vector<Shape> shapes;
+    std::ranges::transform(verdicts, std::back_inserter(shapes), shadow::shape_of);
+    if (flags.json) {
+        shadow::add_diffs(shapes, *store);
+    }
+    return shapes;
 }
 
-std::string state_of(const advisor::savings::Shape& shape) {
+std::string state_of(const Shape& shape) {
     return shape.verdict + (shape.suspended_until == 0 ? "" : ", suspended") +
            (shape.by_operator.empty() ? "" : ", " + shape.by_operator);
 }
 
-void print(const std::vector<Verdict>& verdicts, bool as_json) {
+void print(const std::vector<Shape>& shapes, bool as_json) {
     std::vector<std::vector<std::string>> rows = {
         {"key", "team", "shape", "verdict", "trials", "cost ratio", "change", "why"}};
-    for (const Verdict& verdict : verdicts) {
-        const advisor::savings::Shape shape = shadow::shape_of(verdict);
+    for (const Shape& shape : shapes) {
         if (as_json) {
             std::cout << shadow::shape_fields(shape).text() << '\n';
         }
@@ -97,7 +87,7 @@ void print(const std::vector<Verdict>& verdicts, bool as_json) {
                         advisor::savings::ratio_text(shape.ratio), shape.change, shape.reason});
     }
     if (!as_json) {
-        std::cout << (verdicts.empty() ? "no verdicts\n" : advisor::in_columns("llllrlll", rows));
+        std::cout << (shapes.empty() ? "no verdicts\n" : advisor::in_columns("llllrlll", rows));
     }
 }
 
@@ -130,7 +120,7 @@ int run(const Flags& flags) {
     if (flags.key.size() < fewest_key_digits) {
         throw std::invalid_argument(flags.action + " needs a shape, or at least six digits of a key");
     }
-    const std::vector<Verdict> found = selected(flags);
+    const std::vector<Shape> found = selected(flags);
     if (found.empty()) {
         std::cerr << "firn: nothing was changed: no verdict matches " << flags.key
                   << ". A rewrite gets one when it first runs in mode shadow or auto. To stop a rewrite "
@@ -145,8 +135,9 @@ int run(const Flags& flags) {
     }
     const auto store = ledger::Location(flags.state).open(ledger::Access::read_write);
     const auto change = [&](Verdict& verdict) { act(flags.action, verdict); };
-    print({store->verdicts().update(found.front().subject.key, change)}, flags.json);
-    if (flags.action == "block" && found.front().subject.is_hint()) {
+    const Verdict changed = store->verdicts().update(found.front().key, change);
+    print({shadow::shape_of(changed)}, flags.json);
+    if (flags.action == "block" && changed.subject.is_hint()) {
         std::cerr << "firn: a block does not stop routing at login, which only the policy decides\n";
     }
     return 0;

@@ -6,12 +6,8 @@
 namespace firn::proxy::admin {
 namespace {
 
-net::Response plain(int status, std::string text) {
-    return net::make_response(status, "text/plain; charset=utf-8", std::move(text));
-}
-
 net::Response wrong_method(std::string_view allowed) {
-    net::Response response = plain(405, "only " + std::string(allowed) + "\n");
+    net::Response response = net::plain_response(405, "only " + std::string(allowed) + "\n");
     response.headers.add("Allow", allowed);
     return response;
 }
@@ -26,7 +22,7 @@ Task<net::Response> Admin::handle(net::Request& request) {
     const bool admitted = token_.empty() || (equals_ignoring_case(given.substr(0, scheme.size()), scheme) &&
                                              digest(given.substr(scheme.size())) == digest(token_));
     if (!admitted && path != "/healthz") {
-        net::Response response = plain(401, "this needs the admin token\n");
+        net::Response response = net::plain_response(401, "this needs the admin token\n");
         response.headers.add("WWW-Authenticate", "Bearer");
         co_return std::move(response);
     }
@@ -44,12 +40,12 @@ net::Response Admin::answer(const net::Request& request) const {
         return wrong_method("GET, HEAD");
     }
     if (request.path() == "/healthz") {
-        return draining_ ? plain(503, "draining\n") : plain(200, "ok\n");
+        return draining_ ? net::plain_response(503, "draining\n") : net::plain_response(200, "ok\n");
     }
     if (request.path() == "/metrics") {
         return net::make_response(200, "text/plain; version=0.0.4; charset=utf-8", metrics_());
     }
-    return plain(404, "try /healthz, /metrics or /report\n");
+    return net::plain_response(404, "try /healthz, /metrics or /report\n");
 }
 
 Task<net::Response> Admin::set_paused(const net::Request& request, bool paused) {
@@ -58,15 +54,16 @@ Task<net::Response> Admin::set_paused(const net::Request& request, bool paused) 
     }
     // Any web page can make a browser post to a port on loopback, but the browser then names the page.
     if (request.headers.has("Origin")) {
-        co_return plain(403, "not from a browser\n");
+        co_return net::plain_response(403, "not from a browser\n");
     }
     ledger_.set_paused(paused);
     const bool stored = co_await ledger_.flush();
     const std::string state = paused ? "paused" : "resumed";
     if (!stored) {
-        co_return plain(202, state + ", but not in the ledger yet: a restart now would undo it\n");
+        co_return net::plain_response(202,
+                                      state + ", but not in the ledger yet: a restart now would undo it\n");
     }
-    co_return plain(200, state + "\n");
+    co_return net::plain_response(200, state + "\n");
 }
 
 }  // namespace firn::proxy::admin

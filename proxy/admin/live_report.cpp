@@ -17,10 +17,6 @@ const shadow::ReportFormat* format_at(std::string_view path) {
     return path.starts_with(stem) ? shadow::report_format(path.substr(stem.size())) : nullptr;
 }
 
-net::Response unavailable(const std::string& cause) {
-    return net::make_response(503, "text/plain; charset=utf-8", cause + "\n");
-}
-
 class ReportBody final : public net::BodySource {
 public:
     /// `text` reads `store`.
@@ -61,7 +57,7 @@ Task<net::Response> LiveReport::answer(std::string_view path) {
         try {
             response = begin(format);
         } catch (const std::exception& error) {
-            response = unavailable(error.what());
+            response = net::plain_response(503, std::string(error.what()) + "\n");
         }
     };
     co_await worker_->run(render, Deadline::max());
@@ -72,7 +68,8 @@ Task<net::Response> LiveReport::answer(std::string_view path) {
 
 net::Response LiveReport::begin(const shadow::ReportFormat& format) {
     if (format.kind == shadow::ReportFormat::Kind::json && store_.use_count() >= most_being_sent) {
-        return unavailable(std::to_string(most_being_sent) + " reports are still being sent: try again");
+        return net::plain_response(
+            503, std::to_string(most_being_sent) + " reports are still being sent: try again\n");
     }
     std::shared_ptr<ledger::Store> store = store_.lock();
     if (!store) {

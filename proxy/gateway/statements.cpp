@@ -48,7 +48,7 @@ Answer not_repeated() {
 
 /// For a retry that there is no room to read. Its own text must not follow its rewrite under one request id.
 Answer try_again() {
-    return {net::make_response(503, "text/plain; charset=utf-8", "firn: too many large requests at once\n")};
+    return {net::plain_response(503, "firn: too many large requests at once\n")};
 }
 
 }  // namespace
@@ -184,7 +184,7 @@ Task<std::optional<net::Response>> Statements::check(Submission& submission, con
     const auto& has_client_left = submission.http.has_client_left;
     if (sync_.applies_to(submission.caller) && has_client_left && has_client_left()) {
         recorder_.left_unsent(plan.decision);
-        co_return net::make_response(503, "text/plain; charset=utf-8", "firn: the client has hung up\n");
+        co_return net::plain_response(503, "firn: the client has hung up\n");
     }
     co_return std::move(refusal);
 }

@@ -105,4 +105,8 @@ Response make_response(int status, std::string_view content_type, std::string bo
     return response;
 }
 
+Response plain_response(int status, std::string text) {
+    return make_response(status, "text/plain; charset=utf-8", std::move(text));
+}
+
 }  // namespace firn::proxy::net

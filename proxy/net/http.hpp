@@ -89,6 +89,7 @@ struct Response {
 };
 
 Response make_response(int status, std::string_view content_type, std::string body);
+Response plain_response(int status, std::string text);
 
 /// Answers requests. The server calls one, and the upstream is one. Any thread may call it.
 class Handler {

@@ -72,7 +72,7 @@ int status_for(const ClientError& error) {
 }
 
 Response failure(int status, const std::string& cause) {
-    return make_response(status, "text/plain; charset=utf-8", "firn: " + cause + "\n");
+    return plain_response(status, "firn: " + cause + "\n");
 }
 
 json::Object about(std::string_view client, std::string_view cause) {

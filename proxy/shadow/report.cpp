@@ -120,6 +120,17 @@ Shape shape_of(const ledger::Verdict& verdict) {
     return shape;
 }
 
+void add_diffs(std::span<Shape> shapes, ledger::Store& store) {
+    std::vector<std::string_view> keys;
+    for (const Shape& shape : shapes) {
+        keys.emplace_back(shape.key);
+    }
+    std::map<std::string, std::string> diffs = store.verdicts().diffs_of(keys);
+    for (Shape& shape : shapes) {
+        shape.diff = std::move(diffs[shape.key]);
+    }
+}
+
 Savings gather_savings(ledger::Store& store, double credit_price) {
     const ledger::Totals totals = store.verdicts().all_totals();
     Savings savings{unix_millis(), credit_price, totals.statements, totals.rewritten};

@@ -19,17 +19,6 @@ std::span<Shape> at_most(std::size_t count, std::span<Shape> shapes) {
     return shapes.first(std::min(count, shapes.size()));
 }
 
-void add_diffs(std::span<Shape> shapes, ledger::Store& store) {
-    std::vector<std::string_view> keys;
-    for (const Shape& shape : shapes) {
-        keys.emplace_back(shape.key);
-    }
-    std::map<std::string, std::string> diffs = store.verdicts().diffs_of(keys);
-    for (Shape& shape : shapes) {
-        shape.diff = std::move(diffs[shape.key]);
-    }
-}
-
 }  // namespace
 
 const ReportFormat* report_format(std::string_view name) {

@@ -6,12 +6,9 @@ namespace firn::sql {
 namespace {
 
 bool is_merged_by_a_join(Name name, const Block& block, const Statement& statement) {
-    const auto is_this_name = [&](const Expr* shared) {
-        return statement.tokens[shared->token].name == name;
-    };
     const auto is_using_it = [&](const Join& join) {
         statement.columns.spend(join.is_using ? join.condition->args.size() / 16 : 0);
-        return join.is_using && std::ranges::any_of(join.condition->args, is_this_name);
+        return is_using(join, name, statement.tokens);
     };
     return block.has_natural_join || (block.has_using && std::ranges::any_of(block.joins, is_using_it));
 }

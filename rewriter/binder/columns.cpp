@@ -32,6 +32,11 @@ Presence strongest(const std::vector<Candidate>& candidates) {
 
 }  // namespace
 
+bool is_using(const Join& join, Name name, const Tokens& tokens) {
+    const auto is_this_name = [&](const Expr* shared) { return tokens[shared->token].name == name; };
+    return join.is_using && std::ranges::any_of(join.condition->args, is_this_name);
+}
+
 Range column_list_of(const Source& source) {
     return source.column_list.empty() && source.cte != nullptr ? source.cte->column_list : source.column_list;
 }

@@ -44,6 +44,9 @@ inline bool covers(const Item& star, const Source& source) {
     return star.qualifier == nullptr || may_match(star.qualifier, source.name);
 }
 
+/// Whether `join` has a USING that lists `name`.
+bool is_using(const Join& join, Name name, const Tokens& tokens);
+
 /// The names by which `source` renames its columns, in brackets. Empty if it does not.
 Range column_list_of(const Source& source);
 

@@ -95,14 +95,10 @@ private:
             return false;
         }
         columns_.spend(scope.block->joins.size() / 4);
-        const auto is_this_name = [&](const Expr* shared) {
-            return tokens_[shared->token].name == reference_.name;
-        };
         return std::ranges::any_of(scope.block->joins, [&](const Join& join) {
             const bool is_complete = join.tokens.end <= reference_.expr->token || scope.join == nullptr;
-            return join.is_using && join.kind == JoinKind::left && join.right.contains(position) &&
-                   is_complete && scope.sources.contains(join.left.first) &&
-                   std::ranges::any_of(join.condition->args, is_this_name);
+            return join.kind == JoinKind::left && join.right.contains(position) && is_complete &&
+                   scope.sources.contains(join.left.first) && is_using(join, reference_.name, tokens_);
         });
     }
 

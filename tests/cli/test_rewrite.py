@@ -38,7 +38,7 @@ def test_prints_the_new_text_or_the_old_one_exactly():
 
 def test_explain_says_what_where_and_why():
     sql = "with d as (select distinct a, b from t),\n  u as (select 1)\nselect a from d -- end"
-    rules = "prune_projections,inline_ctes,qualify_dedup,remove_unused_joins"
+    rules = "prune_projections,inline_ctes,qualify_dedup,remove_unused_joins,split_null_partitions"
     _, output, _ = firn("--explain", "--rules", rules, stdin=sql.encode())
 
     assert output.splitlines()[:-1] == [
@@ -49,7 +49,7 @@ def test_explain_says_what_where_and_why():
         "the CTE does more than pick columns and rows from one table",
         "--   line 1, column 12: prune_projections declined: DISTINCT compares every column",
         "--   line 2, column 3: inline_ctes applied: dropped the CTE, which nothing reads",
-        "--   nothing to do for: qualify_dedup, remove_unused_joins",
+        "--   nothing to do for: qualify_dedup, remove_unused_joins, split_null_partitions",
     ]
 
 

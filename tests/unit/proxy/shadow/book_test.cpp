@@ -10,18 +10,24 @@ namespace {
 using ledger::Verdict;
 using Status = Verdict::Status;
 
-TEST(Book, WithoutTheLedgerAProofLapsesAndAMismatchHolds) {
+class BookTest : public testing::Test {
+protected:
     const TemporaryFolder folder;
+    const ledger::Opener opener{
+        [this] { return ledger::Location(folder.path).open(ledger::Access::read_write); }};
     MemoryLog log;
     Counters counters;
+};
+
+TEST_F(BookTest, WithoutTheLedgerAProofLapsesAndAMismatchHolds) {
     std::atomic<bool> is_down = false;
-    const auto open = [&] {
+    const auto open_unless_down = [&] {
         if (is_down) {
             throw std::runtime_error("down");
         }
-        return ledger::Location(folder.path).open(ledger::Access::read_write);
+        return opener.open();
     };
-    Book book({open}, true, log, counters, Duration(400));
+    Book book({open_unless_down}, true, log, counters, Duration(400));
     book.change({"good"}, [](Verdict& verdict) { verdict.status = Status::proven; });
     book.change({"bad"}, [](Verdict& verdict) { verdict.status = Status::mismatch; });
     const auto comes_to = [&](Standing expected) {
@@ -43,13 +49,9 @@ TEST(Book, WithoutTheLedgerAProofLapsesAndAMismatchHolds) {
     EXPECT_TRUE(comes_to(Standing::trusted));
 }
 
-TEST(Book, WhileItsWritesFailItFollowsABlockAndKeepsItsOwnMismatch) {
-    const TemporaryFolder folder;
-    MemoryLog log;
-    Counters counters;
-    const auto open = [&] { return ledger::Location(folder.path).open(ledger::Access::read_write); };
-    Book other({open}, true, log, counters);
-    Book book({open}, true, log, counters, std::chrono::hours(1));
+TEST_F(BookTest, WhileItsWritesFailItFollowsABlockAndKeepsItsOwnMismatch) {
+    Book other(opener, true, log, counters);
+    Book book(opener, true, log, counters, std::chrono::hours(1));
     const auto prove = [](Verdict& verdict) { verdict.status = Status::proven; };
     book.change({"good"}, prove);
 
@@ -72,12 +74,8 @@ TEST(Book, WhileItsWritesFailItFollowsABlockAndKeepsItsOwnMismatch) {
     EXPECT_EQ(book.standing({"bad"}), Standing::mismatched) << "a mismatch binds other teams too";
 }
 
-TEST(Book, AVerdictThatWasReadBeforeASuspensionDoesNotUndoIt) {
-    const TemporaryFolder folder;
-    MemoryLog log;
-    Counters counters;
-    const auto open = [&] { return ledger::Location(folder.path).open(ledger::Access::read_write); };
-    Book book({open}, false, log, counters);
+TEST_F(BookTest, AVerdictThatWasReadBeforeASuspensionDoesNotUndoIt) {
+    Book book(opener, false, log, counters);
     for (const char* key : {"failing", "healthy"}) {
         book.change({key}, [](Verdict& verdict) { verdict.status = Status::proven; });
     }
@@ -87,12 +85,8 @@ TEST(Book, AVerdictThatWasReadBeforeASuspensionDoesNotUndoIt) {
     EXPECT_EQ(book.standing({"healthy"}), Standing::trusted);
 }
 
-TEST(Book, StopsCountingAVerdictThatExpires) {
-    const TemporaryFolder folder;
-    MemoryLog log;
-    Counters counters;
-    const auto open = [&] { return ledger::Location(folder.path).open(ledger::Access::read_write); };
-    Book book({open}, false, log, counters);
+TEST_F(BookTest, StopsCountingAVerdictThatExpires) {
+    Book book(opener, false, log, counters);
     book.change({"old"}, [](Verdict& verdict) {
         verdict.status = Status::proven;
         verdict.expires_at = unix_millis() + 300;
